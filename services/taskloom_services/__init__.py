@@ -1,0 +1,1 @@
+"""The Taskloom server: its services, and the command line that runs and drives them."""

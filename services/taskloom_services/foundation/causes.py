@@ -1,0 +1,74 @@
+"""The wording of each reason why a task is not moving, shared by `why` and the board."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Final, Protocol
+
+from taskloom.lifecycle import Status
+from taskloom.results import Cause, CauseKind
+
+REASON_CHARACTERS: Final = 300
+
+
+class Named(Protocol):
+    @property
+    def id(self) -> str: ...
+    @property
+    def title(self) -> str: ...
+
+
+#: Each kind's message and command. Those that need somebody come first.
+_WORDING: Final[Mapping[CauseKind, tuple[str, str | None]]] = {
+    CauseKind.FAILED: ("{id} failed: {detail}", "taskloom retry {id}"),
+    CauseKind.CANCELLED: ("{id} was cancelled.", "taskloom reactivate {id}"),
+    CauseKind.HOLD: ("{id} is on hold: {detail}", "taskloom unblock {id}"),
+    CauseKind.REVIEW: ("{id} waits for a review by {detail}.", "taskloom approve {id}"),
+    CauseKind.OVERDUE: ("{id} is overdue, and {detail} holds it.", "taskloom release {id}"),
+    CauseKind.EMPTY_PROJECT: (
+        "{id} is a project with no task that can complete.",
+        "taskloom add TITLE --project {id}",
+    ),
+    CauseKind.ASSIGNED: ("{id} waits for {detail} to claim it.", "taskloom assign {id} --clear"),
+    CauseKind.READY: ("{id} is ready, and nobody has claimed it.", "taskloom claim {id}"),
+    CauseKind.SCHEDULED: (
+        "{id} is scheduled for {detail}.",
+        "taskloom update {id} --scheduled-at none",
+    ),
+    CauseKind.RETRYING: ("{id} failed, and will be retried at {detail}.", "taskloom retry {id}"),
+    CauseKind.WORKING: ("{id} is being worked on by {detail}.", None),
+    CauseKind.ROLLING_UP: ("{id} has no task left, and is about to complete.", None),
+}
+
+URGENCY: Final[Mapping[CauseKind, int]] = {kind: rank for rank, kind in enumerate(_WORDING)}
+
+
+def cause(kind: CauseKind, task: Named, detail: str | datetime | None = None) -> Cause:
+    message, command = _WORDING[kind]
+    text = f"{detail:%Y-%m-%d %H:%M:%S} UTC" if isinstance(detail, datetime) else detail or ""
+    return Cause(
+        kind=kind,
+        task=task.id,
+        title=task.title,
+        message=message.format(id=task.id, detail=one_line(text)),
+        command=command and command.format(id=task.id),
+    )
+
+
+def stuck(task: Named, culprit: str, status: Status) -> Cause:
+    failed = status is Status.FAILED
+    return Cause(
+        kind=CauseKind.STUCK,
+        task=task.id,
+        title=task.title,
+        message=f"{task.id} waits for {culprit}, which {'failed' if failed else 'was cancelled'}.",
+        command=f"taskloom {'retry' if failed else 'reactivate'} {culprit}",
+    )
+
+
+def one_line(text: str) -> str:
+    """Both ends of a long reason: a failed command's own words come last."""
+    flat = " ".join(text.split())
+    if len(flat) <= REASON_CHARACTERS:
+        return flat
+    head = REASON_CHARACTERS // 3
+    return f"{flat[:head]} … {flat[head + 3 - REASON_CHARACTERS :]}"

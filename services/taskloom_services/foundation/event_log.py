@@ -1,0 +1,29 @@
+"""Reading the event log."""
+
+from collections.abc import Iterable
+from typing import Any, Final
+
+import asyncpg
+import orjson
+
+from taskloom_services.foundation.database import Database, sql
+
+RUNS_PER_READ: Final = 64
+
+RawEvent = dict[str, Any]
+
+_EVENT_RUNS: Final = sql("foundation", "event_runs")
+
+
+async def read_events(database: Database, workspace: str, after: int) -> list[RawEvent]:
+    """The next events, with no gap. An empty list means that the log ends at `after`."""
+    return events_after(after, await database.fetch(_EVENT_RUNS, workspace, after, RUNS_PER_READ))
+
+
+def events_after(after: int, runs: Iterable[asyncpg.Record]) -> list[RawEvent]:
+    return [
+        event
+        for run in runs
+        for event in orjson.loads(run["events"])
+        if event["data"]["seq"] > after
+    ]

@@ -1,0 +1,211 @@
+-- Workspaces, tasks, the event log, receipts and the board
+-- depends:
+
+-- migrate: apply
+
+CREATE TABLE installation (
+    only_row   boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    partitions integer NOT NULL
+);
+
+-- Only the writer changes the tables from here down to the board's. They have no foreign keys: it
+-- checks every reference before it writes, and a second check for each row would slow every commit.
+
+CREATE TABLE workspaces (
+    name        text COLLATE "C" PRIMARY KEY,
+    settings    json    NOT NULL DEFAULT '{}',
+    next_number bigint  NOT NULL DEFAULT 1,
+    seq         bigint  NOT NULL DEFAULT 0,
+    relayed_seq bigint  NOT NULL DEFAULT 0,
+    partition   integer
+) WITH (fillfactor = 50);
+
+INSERT INTO workspaces (name) VALUES ('default');
+
+CREATE TABLE actors (
+    workspace text COLLATE "C" NOT NULL,
+    name      text COLLATE "C" NOT NULL,
+    human     boolean NOT NULL,
+    PRIMARY KEY (workspace, name)
+);
+
+CREATE TABLE keys (
+    workspace   text COLLATE "C" NOT NULL,
+    key         text COLLATE "C" NOT NULL,
+    actor       text COLLATE "C" NOT NULL,
+    role        text NOT NULL CONSTRAINT no_key_is_the_system CHECK (role <> 'system'),
+    secret_hash text NOT NULL,
+    runtime     text,
+    session_id  text,
+    created_at  timestamptz NOT NULL,
+    revoked_at  timestamptz,
+    PRIMARY KEY (workspace, key)
+);
+
+-- `document` is the task as replies show it. The columns before it are copies to filter on, or the
+-- writer's own bookkeeping.
+CREATE TABLE tasks (
+    number           bigint   NOT NULL,
+    version          bigint   NOT NULL,
+    replaced_version bigint   NOT NULL,
+    scheduled_at     timestamptz,
+    overdue_at       timestamptz,
+    wake_at          timestamptz,
+    priority         smallint NOT NULL,
+    lease_expiries   smallint NOT NULL,
+    stuck            boolean  NOT NULL,
+    status_logged    boolean  NOT NULL,
+    needs_resolver   boolean  NOT NULL,
+    overdue_reported boolean  NOT NULL,
+    awaits_schedule  boolean  NOT NULL,
+    workspace        text COLLATE "C" NOT NULL,
+    id               text COLLATE "C" NOT NULL,
+    status           text COLLATE "C" NOT NULL,
+    kind             text COLLATE "C" NOT NULL,
+    project          text COLLATE "C",
+    assigned_to      text COLLATE "C",
+    assignee         text COLLATE "C",
+    tags             text[]   NOT NULL,
+    event_runs       bigint[] NOT NULL,
+    document         json COMPRESSION lz4 NOT NULL,
+    PRIMARY KEY (workspace, id),
+    CONSTRAINT held_task_has_a_holder
+        CHECK (assignee IS NOT NULL OR status NOT IN ('claimed', 'in_progress', 'in_review'))
+);
+
+-- `status` leads so that the planner never takes this index for a lookup by id.
+CREATE INDEX tasks_by_status ON tasks (status, workspace, number);
+CREATE INDEX tasks_ready ON tasks (workspace, priority, number)
+    WHERE status = 'pending' AND kind <> 'project';
+CREATE INDEX tasks_by_project ON tasks (project, workspace) WHERE project IS NOT NULL;
+CREATE INDEX nested_projects ON tasks (project, workspace)
+    WHERE project IS NOT NULL AND kind = 'project';
+CREATE INDEX tasks_for_the_clock ON tasks (wake_at) WHERE wake_at IS NOT NULL;
+CREATE INDEX tasks_for_the_resolver ON tasks (workspace, number) WHERE needs_resolver;
+
+CREATE FUNCTION is_ready(task tasks, at timestamptz) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN task.status = 'pending' AND task.kind <> 'project'
+    AND (task.scheduled_at IS NULL OR task.scheduled_at <= at);
+
+-- A project and those nested in it.
+CREATE FUNCTION project_tree(in_workspace text, root text) RETURNS text[] LANGUAGE sql STABLE STRICT
+RETURN ARRAY(
+    WITH RECURSIVE tree (id) AS (
+        SELECT root COLLATE "C"
+        UNION
+        SELECT nested.id FROM tree, LATERAL (
+            SELECT id FROM tasks
+            WHERE project = tree.id AND workspace = in_workspace AND kind = 'project' OFFSET 0
+        ) nested
+    )
+    SELECT id FROM tree
+);
+
+-- The reverse of each task's `depends_on`.
+CREATE TABLE edges (
+    workspace  text COLLATE "C" NOT NULL,
+    depends_on text COLLATE "C" NOT NULL,
+    task       text COLLATE "C" NOT NULL,
+    PRIMARY KEY (workspace, depends_on, task),
+    CONSTRAINT no_task_waits_for_itself CHECK (task <> depends_on)
+);
+
+-- Apart from `tasks`, where every change of status would index all the words again.
+CREATE TABLE task_words (
+    workspace text COLLATE "C" NOT NULL,
+    id        text COLLATE "C" NOT NULL,
+    words     tsvector NOT NULL,
+    PRIMARY KEY (workspace, id)
+);
+
+CREATE INDEX task_words_search ON task_words USING gin (words) WITH (gin_pending_list_limit = 512);
+
+CREATE TABLE notes (
+    workspace  text COLLATE "C" NOT NULL,
+    task       text COLLATE "C" NOT NULL,
+    seq        bigint  NOT NULL,
+    kind       text    NOT NULL,
+    actor      text    NOT NULL,
+    attempt    integer NOT NULL,
+    created_at timestamptz NOT NULL,
+    text       text COMPRESSION lz4 NOT NULL,
+    PRIMARY KEY (workspace, task, seq)
+);
+
+-- The log. A row is a run of consecutive events, named by its last `seq`.
+CREATE TABLE event_runs (
+    workspace text COLLATE "C" NOT NULL,
+    last_seq  bigint NOT NULL,
+    first_seq bigint NOT NULL,
+    types     text[] NOT NULL,
+    events    json COMPRESSION lz4 NOT NULL,
+    PRIMARY KEY (workspace, last_seq)
+);
+
+-- The replies of one commit share a row, where they compress well. A receipt points into it.
+CREATE TABLE reply_runs (
+    id         bigint GENERATED BY DEFAULT AS IDENTITY PRIMARY KEY,
+    created_at timestamptz NOT NULL,
+    commands   text[]  COMPRESSION lz4 NOT NULL,
+    replies    bytea[] COMPRESSION lz4 NOT NULL
+);
+
+-- `command` is the workspace, the key and the command's id.
+CREATE TABLE receipts (
+    reply_run bigint  NOT NULL,
+    digest    bigint  NOT NULL,
+    position  integer NOT NULL,
+    command   text COLLATE "C" PRIMARY KEY
+);
+
+CREATE FUNCTION require_swapped(swapped bigint, expected bigint) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF swapped <> expected THEN
+        RAISE serialization_failure USING MESSAGE = 'a row changed behind the writer';
+    END IF;
+END
+$$;
+
+-- The projector's tables. It can rebuild them from the log.
+
+CREATE TABLE boards (
+    workspace text COLLATE "C" PRIMARY KEY,
+    seq       bigint NOT NULL DEFAULT 0,
+    reset_seq bigint NOT NULL DEFAULT 0,
+    snapshot  json COMPRESSION lz4
+) WITH (fillfactor = 50);
+
+CREATE TABLE board_cards (
+    number    bigint      NOT NULL,
+    since     timestamptz NOT NULL,
+    priority  smallint    NOT NULL,
+    overdue   boolean     NOT NULL,
+    workspace text COLLATE "C" NOT NULL,
+    id        text COLLATE "C" NOT NULL,
+    title     text NOT NULL,
+    status    text NOT NULL,
+    kind      text NOT NULL,
+    project   text,
+    assignee  text,
+    reason    text,
+    on_hold   boolean NOT NULL,
+    retrying  boolean NOT NULL,
+    scheduled boolean NOT NULL,
+    stuck_on  text[]  NOT NULL,
+    section   text COLLATE "C",
+    PRIMARY KEY (workspace, id)
+);
+
+CREATE INDEX board_sections ON board_cards (section, workspace, priority, number)
+    WHERE section IS NOT NULL;
+
+CREATE TABLE board_tallies (
+    workspace text COLLATE "C" NOT NULL,
+    dimension text COLLATE "C" NOT NULL,
+    name      text COLLATE "C" NOT NULL,
+    status    text COLLATE "C" NOT NULL,
+    count     bigint NOT NULL,
+    PRIMARY KEY (workspace, dimension, name, status)
+) WITH (fillfactor = 50);
+
+-- migrate: rollback

@@ -1,0 +1,29 @@
+"""Keeps what clients send away from the parts of nats-py that trust it.
+
+nats-py obeys `Status` and `Nats-Consumer-Stalled` headers whoever wrote them, and its read loop
+dies, with `is_connected` still true, on a subject that is not UTF-8.
+"""
+
+import re
+from typing import Final
+
+from nats.aio.client import Client
+
+_FROM_CLIENTS: Final = b"taskloom."
+_TRACEPARENT: Final = re.compile(rb"\r\ntraceparent: ?[0-9a-f-]{55}(?=\r\n)", re.IGNORECASE)
+
+
+def guard(connection: Client) -> None:
+    process = connection._process_msg
+
+    async def guarded(sid: int, subject: bytes, reply: bytes, data: bytes, headers: bytes) -> None:
+        if headers and subject.startswith(_FROM_CLIENTS):
+            kept = _TRACEPARENT.search(headers)
+            headers = b"NATS/1.0" + kept[0] + b"\r\n\r\n" if kept else b""
+        await process(sid, _decodable(subject), _decodable(reply), data, headers)
+
+    connection._process_msg = guarded  # type: ignore[method-assign]
+
+
+def _decodable(subject: bytes) -> bytes:
+    return subject if subject.isascii() else subject.decode(errors="replace").encode()

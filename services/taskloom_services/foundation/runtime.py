@@ -1,0 +1,172 @@
+"""Running a service as a FastStream application, and starting it again after any failure."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from dataclasses import dataclass
+from typing import Any, Final, NoReturn
+
+import nats.errors
+import structlog
+from faststream import AckPolicy, FastStream
+from faststream.message import StreamMessage
+from faststream.nats import JStream, NatsBroker
+from nats.aio.client import Client
+from nats.aio.msg import Msg
+from nats.js.api import ConsumerConfig
+
+from taskloom_services.foundation import database
+from taskloom_services.foundation.nats_guard import guard
+from taskloom_services.foundation.schema import migrate
+from taskloom_services.foundation.settings import Settings, SetupError
+from taskloom_services.foundation.streams import declare_streams
+
+RESTART_SECONDS: Final = (0.05, 1.0)
+HEARTBEAT_SECONDS: Final = 5
+CLOSE_SECONDS: Final = 1
+
+Handler = Callable[[Msg], Awaitable[None]]
+
+log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """What a service is given. It is made anew each time the service starts."""
+
+    name: str
+    settings: Settings
+    partitions: int
+    pool: database.Pool
+    broker: NatsBroker
+    nats: Client
+    disconnected: asyncio.Event
+
+    async def subscribe(self, subject: str, handler: Handler, *, queue: str = "") -> None:
+        """Handle core NATS messages, one at a time."""
+        await self._start(self.broker.subscriber(subject, queue=queue, no_reply=True), handler)
+
+    async def consume(
+        self, stream: str, subject: str, config: ConsumerConfig, handler: Handler
+    ) -> None:
+        """Handle a stream's messages through a push consumer. The handler acknowledges them."""
+        subscriber = self.broker.subscriber(
+            subject,
+            stream=JStream(stream, declare=False),
+            durable=config.durable_name,
+            config=config,
+            headers_only=config.headers_only,
+            # Without flow control, a backlog of large messages gets us disconnected.
+            flow_control=True,
+            idle_heartbeat=HEARTBEAT_SECONDS,
+            ack_policy=AckPolicy.MANUAL,
+            no_reply=True,
+        )
+        await self._start(subscriber, handler)
+
+    async def declare_streams(self) -> None:
+        await declare_streams(self.nats.jetstream(), self.partitions, self.settings.stream_replicas)
+
+    async def fail_on_disconnect(self) -> NoReturn:
+        """For services with a consumer: the server may come back without it, or its stream."""
+        await self.disconnected.wait()
+        raise ConnectionError("the connection to NATS was lost")
+
+    @staticmethod
+    async def _start(subscriber: Any, handler: Handler) -> None:
+        async def handle(message: Msg) -> None:
+            try:
+                await handler(message)
+            except Exception:  # FastStream would swallow it, as its own logger is off.
+                log.exception("a handler failed", subject=message.subject[:200])
+
+        subscriber(handle)
+        await subscriber.start()
+
+
+Service = Callable[[Runtime], Coroutine[Any, Any, None]]
+
+
+async def together(*jobs: Coroutine[Any, Any, object]) -> None:
+    """Run jobs side by side. The first failure stops the others, and is raised as it is."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            for job in jobs:
+                group.create_task(job)
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+
+
+async def run_service(name: str, service: Service, settings: Settings) -> None:
+    """Run until cancelled. Services keep their state in Postgres, so a restart is a recovery."""
+    structlog.contextvars.bind_contextvars(service=name)
+    shortest, longest = RESTART_SECONDS
+    pause, reported = shortest, None
+    while True:
+        started = time.monotonic()
+        try:
+            async with _runtime(name, settings) as runtime:
+                log.info("started")
+                reported = None
+                await service(runtime)
+                return
+        except SetupError:
+            raise
+        except (*database.OUTAGES, nats.errors.Error) as error:
+            if repr(error) != reported:
+                log.warning("waiting for Postgres or NATS", cause=(reported := repr(error)))
+        except Exception:
+            log.exception("failed, and will start again")
+        pause = shortest if time.monotonic() - started > 10 * longest else min(2 * pause, longest)
+        await asyncio.sleep(pause)
+
+
+@contextlib.asynccontextmanager
+async def _runtime(name: str, settings: Settings) -> AsyncIterator[Runtime]:
+    disconnected = asyncio.Event()
+
+    async def on_disconnect() -> None:
+        disconnected.set()
+
+    async def on_error(error: Exception) -> None:
+        log.debug("NATS reported an error", cause=repr(error))
+
+    broker = NatsBroker(
+        settings.nats_servers,
+        name=f"taskloom {name}",
+        max_reconnect_attempts=1,
+        reconnect_time_wait=0.1,  # type: ignore[arg-type]
+        ping_interval=5,
+        disconnected_cb=on_disconnect,
+        error_cb=on_error,
+        decoder=_raw_message,
+        apply_types=False,
+        logger=None,
+        graceful_timeout=CLOSE_SECONDS,
+    )
+    app = FastStream(broker, logger=None)
+    partitions = await migrate(settings)
+    connection = await broker.connect()
+    # Only now: at the start a failure to connect must surface, so that it is logged.
+    connection.options["max_reconnect_attempts"] = -1
+    guard(connection)
+    pool = await database.create_pool(settings.dsn, name)
+    try:
+        await app.start()
+        yield Runtime(name, settings, partitions, pool, broker, connection, disconnected)
+    finally:
+        pool.terminate()
+        await _stop(app, connection)
+
+
+async def _stop(app: FastStream, connection: Client) -> None:
+    with contextlib.suppress(nats.errors.Error, OSError):
+        async with asyncio.timeout(CLOSE_SECONDS):
+            await app.stop()
+    with contextlib.suppress(nats.errors.Error, OSError):
+        await connection.close()
+
+
+async def _raw_message(message: StreamMessage[Msg]) -> Msg:
+    return message.raw_message

@@ -1,0 +1,52 @@
+"""Bringing the database to this version's schema."""
+
+import logging
+from pathlib import Path
+from typing import Final
+
+from taskloom_services.foundation import database
+from taskloom_services.foundation.settings import Settings, SetupError
+
+MIGRATIONS: Final = Path(__file__).with_name("migrations")
+OLDEST_POSTGRES: Final = 14
+
+_MIGRATION_LOCK: Final = 0x7461736B6C6F6F6D  # "taskloom"
+
+
+async def migrate(settings: Settings) -> int:
+    """Apply what is missing, and return the installation's number of partitions."""
+    connection = await database.connect(settings.dsn, "migrations")
+    try:
+        if connection.get_server_version().major < OLDEST_POSTGRES:
+            raise SetupError(f"Taskloom needs Postgres {OLDEST_POSTGRES} or newer.")
+        await connection.execute("SELECT pg_advisory_lock($1)", _MIGRATION_LOCK)
+        known = {path.stem for path in MIGRATIONS.glob("*.sql")}
+        applied = await _applied(connection)
+        if newer := applied - known:
+            raise SetupError(
+                f"The database was set up by a newer Taskloom (migration {max(newer)}). "
+                "Upgrade this installation."
+            )
+        if applied != known:
+            await _apply(connection)
+        await connection.execute(
+            "INSERT INTO installation (partitions) VALUES ($1) ON CONFLICT DO NOTHING",
+            settings.partitions,
+        )
+        return int(await connection.fetchval("SELECT partitions FROM installation"))
+    finally:
+        await connection.close()
+
+
+async def _applied(connection: database.Connection) -> set[str]:
+    if await connection.fetchval("SELECT to_regclass('public._pogo_migration')") is None:
+        return set()
+    rows = await connection.fetch("SELECT migration_id FROM public._pogo_migration")
+    return {row["migration_id"] for row in rows}
+
+
+async def _apply(connection: database.Connection) -> None:
+    from pogo_core.util import migrate  # Late: most starts have nothing to apply.
+
+    quiet = logging.Logger("migrations", logging.ERROR)
+    await migrate.apply(connection, MIGRATIONS, schema_name="public", logger=quiet)  # type: ignore[arg-type]

@@ -1,0 +1,70 @@
+"""The server's settings, each from the environment variable `TASKLOOM_<NAME>`."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from taskloom import connection
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="TASKLOOM_", env_ignore_empty=True)
+
+    home: Path = Field(default_factory=connection.home)
+
+    database_url: SecretStr | None = None
+    nats_url: SecretStr | None = None
+    """With the credentials of the services' account. Commas separate a cluster's servers."""
+    nats_system_url: SecretStr | None = None
+    """With the credentials of the system account, to disconnect revoked keys."""
+    nats_issuer_seed: SecretStr | None = None
+    """The account nkey that signs answers to the server's auth callout."""
+    public_nats_url: str | None = None
+    """Where clients connect. The default is `nats_url` without its credentials."""
+    stream_replicas: int = Field(default=1, ge=1, le=5)
+
+    host: str = "127.0.0.1"
+    port: int = Field(default=7420, ge=0, le=65535)
+
+    partitions: int = Field(default=1, ge=1, le=256)
+    """Read once, when the database is set up."""
+    writer_partitions: list[int] | None = None
+    """The partitions that this writer serves or stands by for. The default is all."""
+
+    dashboard_path: str | None = None
+    """Where to write each board, with `{workspace}` standing for its name."""
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, folder: Path) -> Path:
+        return folder.expanduser().absolute()
+
+    @property
+    def nats_servers(self) -> list[str]:
+        return required(self.nats_url, "TASKLOOM_NATS_URL").split(",")
+
+    @property
+    def client_nats_url(self) -> str:
+        if self.public_nats_url:
+            return self.public_nats_url
+        servers = (server.rpartition("://") for server in self.nats_servers)
+        return ",".join(
+            f"{scheme or 'nats'}://{address.rpartition('@')[2]}" for scheme, _, address in servers
+        )
+
+    @property
+    def dsn(self) -> str:
+        return required(self.database_url, "TASKLOOM_DATABASE_URL")
+
+
+class SetupError(Exception):
+    """Something that trying again cannot cure. The message tells the operator what to change."""
+
+
+def required(value: SecretStr | None, variable: str) -> str:
+    if value is None:
+        raise SetupError(f"{variable} is not set. Set it, or let `taskloom up` run the servers.")
+    return value.get_secret_value()

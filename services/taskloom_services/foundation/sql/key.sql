@@ -1,0 +1,3 @@
+SELECT keys.*, actors.human
+FROM keys JOIN actors ON (actors.workspace, actors.name) = (keys.workspace, keys.actor)
+WHERE keys.workspace = $1 AND keys.key = $2

@@ -1,0 +1,71 @@
+"""The JetStream streams. Everything in them can be lost without losing acknowledged work."""
+
+from typing import Final
+
+from nats.js import JetStreamContext
+from nats.js.api import RetentionPolicy, StreamConfig, SubjectTransform
+from nats.js.errors import NotFoundError
+
+from taskloom import limits, subjects
+
+COMMANDS: Final = "COMMANDS"
+EVENTS: Final = "EVENTS"
+DEAD_LETTERS: Final = "DEAD_LETTERS"
+
+DEAD_LETTERS_KEPT: Final = 100
+EVENTS_BYTES: Final = 256 * limits.MIB
+
+_HOUR: Final = 60 * 60
+
+
+def partition_prefix(partition: int | str) -> str:
+    """What stands for `taskloom.commands` in the subject of a stored command."""
+    return f"taskloom.partitions.{partition}"
+
+
+def dead_letters(workspace: str) -> str:
+    return f"taskloom.dead.{workspace}"
+
+
+def stream_configs(partitions: int, replicas: int) -> list[StreamConfig]:
+    senders = f"{subjects.COMMANDS}.*.*.*"
+    by_workspace = partition_prefix(f"{{{{partition({partitions},1)}}}}")
+    return [
+        # Clients write this stream's headers, so it must never allow rollups, schedules,
+        # per-message TTLs or atomic batches: each lets one workspace touch another's commands.
+        StreamConfig(
+            name=COMMANDS,
+            subjects=[senders],
+            subject_transform=SubjectTransform(
+                src=senders, dest=by_workspace + ".{{wildcard(1)}}.{{wildcard(2)}}.{{wildcard(3)}}"
+            ),
+            retention=RetentionPolicy.WORK_QUEUE,
+            # An acknowledgement would go wherever the client's reply subject points.
+            no_ack=True,
+            # A command must not outlive the receipt that makes its redelivery harmless.
+            max_age=limits.RECEIPT_HOURS * _HOUR,
+            num_replicas=replicas,
+        ),
+        StreamConfig(
+            name=EVENTS,
+            subjects=[f"{subjects.EVENTS}.>"],
+            max_age=7 * 24 * _HOUR,
+            max_bytes=EVENTS_BYTES,
+            num_replicas=replicas,
+        ),
+        StreamConfig(
+            name=DEAD_LETTERS,
+            subjects=[dead_letters("*")],
+            max_msgs_per_subject=DEAD_LETTERS_KEPT,
+            max_age=30 * 24 * _HOUR,
+            num_replicas=replicas,
+        ),
+    ]
+
+
+async def declare_streams(jetstream: JetStreamContext, partitions: int, replicas: int) -> None:
+    for config in stream_configs(partitions, replicas):
+        try:
+            await jetstream.update_stream(config)
+        except NotFoundError:
+            await jetstream.add_stream(config)

@@ -1,0 +1,64 @@
+"""Claims that wait, for the client and the gateway."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Awaitable
+from datetime import UTC, datetime, timedelta
+from typing import Final
+
+import nats.errors
+from nats.aio.msg import Msg
+
+from taskloom import subjects
+from taskloom.events import READYING_EVENTS
+from taskloom.link import Json, Link
+
+#: Live events can be missed, so a waiting claim also tries again this often.
+RECHECK_SECONDS: Final = 2.0
+
+_LONG_AGO: Final = datetime(2000, 1, 1, tzinfo=UTC)
+
+
+def with_deadline(link: Link, claim: Json, wait_seconds: float = 0) -> Json:
+    """A claim that sat in the stream must expire before its caller gives up on it."""
+    if claim.get("deadline"):
+        return claim
+    patience = timedelta(seconds=wait_seconds + link.timeout * 0.75)
+    return {**claim, "deadline": datetime.now(UTC) + patience}
+
+
+async def claim_next(link: Link, claim: Json, wait_seconds: float) -> Json:
+    """Send a `task.claim_next`, wait as it asks, and return the reply.
+
+    Only a claim with a lease may wait in the writer. Any other would be held for ever if its
+    caller had left, so it waits here and is sent again when something may have become ready.
+    """
+    if not wait_seconds or claim.get("lease_seconds"):
+        return await link.command(with_deadline(link, claim, wait_seconds))
+    woken = asyncio.Event()
+
+    async def wake(message: Msg) -> None:
+        if subjects.split_event_subject(message.subject)[1] in READYING_EVENTS:
+            woken.set()
+
+    until = time.monotonic() + wait_seconds
+    subscription = await link.nats.subscribe(subjects.events(link.sender.workspace), cb=wake)
+    try:
+        while True:
+            woken.clear()
+            left = max(until - time.monotonic(), 0)
+            # While `wait_seconds` is above 0 an empty answer leaves no receipt, so one id serves.
+            reply = await link.command(with_deadline(link, {**claim, "wait_seconds": left}))
+            if not reply["ok"] or reply["result"]["tasks"] or not left:
+                return reply
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(woken.wait(), min(left, RECHECK_SECONDS))
+    finally:
+        with contextlib.suppress(nats.errors.Error):
+            await subscription.unsubscribe()
+
+
+def withdraw(link: Link, claim: Json) -> Awaitable[Json]:
+    """Stop a claim that may be waiting in the writer. If it won first, the reply says so."""
+    return link.command({**claim, "deadline": _LONG_AGO})

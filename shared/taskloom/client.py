@@ -1,0 +1,396 @@
+"""The asynchronous client."""
+
+import asyncio
+import builtins
+import contextlib
+from collections import OrderedDict
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Collection, Mapping, Sequence
+from functools import cache
+from typing import Any, Final, Self, TypeVar, Unpack
+
+from pydantic import TypeAdapter
+
+from taskloom import claiming, options, results
+from taskloom.connection import resolve
+from taskloom.errors import Refusal
+from taskloom.events import Event
+from taskloom.jobs import DEFAULT_LEASE_SECONDS, Job, Jobs
+from taskloom.lifecycle import HELD, MOVES, Who
+from taskloom.link import DEFAULT_TIMEOUT, Json, Link, result_of
+from taskloom.results import Outcome
+from taskloom.session import open_link
+from taskloom.subscription import follow
+from taskloom.task import Task
+from taskloom.tokens import Token
+
+ATTEMPTS_REMEMBERED: Final = 100_000
+GOODBYE_SECONDS: Final = 2
+
+_HOLDER_ONLY: Final = {name for name, move in MOVES.items() if move.who is Who.HOLDER} | {
+    "task.heartbeat"
+}
+
+_Result = TypeVar("_Result")
+
+
+@cache
+def _adapter(kind: type[_Result]) -> TypeAdapter[_Result]:
+    return TypeAdapter(kind)
+
+
+def _read(kind: type[_Result], raw: object) -> _Result:
+    return _adapter(kind).validate_python(raw)  # type: ignore[arg-type, return-value]
+
+
+class Client:
+    """One key's connection to Taskloom.
+
+    Each command and query is a method, and a refusal is raised as a `Refusal`. Calls that are
+    made at the same time share messages. The client remembers the attempt of each claim that it
+    makes and sends it along, so that it cannot finish work that has passed to somebody else.
+    """
+
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self._jobs = Jobs(self)
+        self._attempts: OrderedDict[str, int] = OrderedDict()
+        self._holding: set[str] = set()
+        self._withdrawals: set[asyncio.Task[None]] = set()
+        self.workspace = link.sender.workspace
+        self.seq = 0
+        """The newest position in the log that a reply has shown."""
+
+    @classmethod
+    @contextlib.asynccontextmanager
+    async def connect(
+        cls, url: str | None = None, token: str | None = None, *, timeout: float = DEFAULT_TIMEOUT
+    ) -> AsyncIterator[Self]:
+        """Connect to the local server, or to TASKLOOM_URL with TASKLOOM_TOKEN.
+
+        `url` is the gateway's, or that of NATS. A request is resent for `timeout` seconds.
+        """
+        async with open_link(resolve(url, token), timeout) as link:
+            client = cls(link)
+            await client.info()
+            try:
+                yield client
+            finally:
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(GOODBYE_SECONDS):
+                        await asyncio.gather(client._jobs.close(), *client._withdrawals)
+
+    @property
+    def closed(self) -> bool:
+        return self._link.closed is not None
+
+    async def command(self, name: str, /, **fields: Any) -> Json:
+        """Send any command, and return its `result` as plain data."""
+        return self._result(await self._link.command(self._request(name, fields)))
+
+    async def query(self, name: str, /, **fields: Any) -> Json:
+        """Send any query, and return its `result` as plain data."""
+        return self._result(await self._link.query({"type": name, **fields}))
+
+    # Planning
+
+    async def create(self, title: str, **fields: Unpack[options.CreateOptions]) -> Task:
+        """Create a task. `task` chooses its id."""
+        return _read(Task, (await self.command("task.create", title=title, **fields))["task"])
+
+    async def create_project(
+        self,
+        title: str | None = None,
+        tasks: Sequence[Mapping[str, Any]] = (),
+        **fields: Unpack[options.ProjectOptions],
+    ) -> results.Plan:
+        """Create a project with its tasks, or append them to `project`: all or nothing."""
+        titled = {} if title is None else {"title": title}
+        result = await self.command("project.create", tasks=tasks, **titled, **fields)
+        return _read(results.Plan, result)
+
+    async def update(self, task: str, **fields: Unpack[options.UpdateOptions]) -> Task:
+        """Change the fields that are given."""
+        return await self._act("task.update", task, fields)
+
+    async def depend(
+        self, task: str, depends_on: Sequence[str], **rest: Unpack[options.EdgeOptions]
+    ) -> Task:
+        """Make a task wait for others."""
+        return await self._act("task.depend", task, rest, depends_on=depends_on)
+
+    async def undepend(
+        self, task: str, depends_on: Sequence[str], **rest: Unpack[options.EdgeOptions]
+    ) -> Task:
+        """Remove dependencies."""
+        return await self._act("task.undepend", task, rest, depends_on=depends_on)
+
+    async def assign(
+        self, task: str, actor: str | None, **rest: Unpack[options.AssignOptions]
+    ) -> Outcome:
+        """Reserve a task, or a project's free tasks, for an actor. None clears it."""
+        return await self._act("task.assign", task, rest, actor=actor)
+
+    # Working
+
+    def work(
+        self,
+        *,
+        lease_seconds: float = DEFAULT_LEASE_SECONDS,
+        until_done: bool = False,
+        **pool: Unpack[options.Pool],
+    ) -> AsyncGenerator[Job, None]:
+        """Claim ready tasks one after another, each under a lease that is renewed for you.
+
+        With `until_done` it ends once nothing is ready and nothing running can make more ready.
+        """
+        return self._jobs.claim(lease_seconds, until_done, pool)
+
+    async def claim(self, task: str, **rest: Unpack[options.ClaimOptions]) -> Task:
+        """Become a task's holder."""
+        claim = self._request("task.claim", {"task": task, **rest})
+        reply = self._link.command(claiming.with_deadline(self._link, claim))
+        return (await self._claimed(claim, reply))[0]
+
+    async def claim_next(self, **rest: Unpack[options.ClaimNextOptions]) -> builtins.list[Task]:
+        """Claim the best ready tasks. The list is empty if none came within `wait_seconds`."""
+        claim = self._request("task.claim_next", {**rest})
+        reply = claiming.claim_next(self._link, claim, rest.get("wait_seconds", 0))
+        return await self._claimed(claim, reply)
+
+    async def start(self, task: str, **guards: Unpack[options.Guards]) -> Task:
+        """Begin work on a claimed task."""
+        return await self._act("task.start", task, guards)
+
+    async def heartbeat(self, task: str, **guards: Unpack[options.Guards]) -> Task:
+        """Renew a lease."""
+        return await self._act("task.heartbeat", task, guards)
+
+    async def note(self, task: str, text: str, **guards: Unpack[options.Guards]) -> Task:
+        """Append a note."""
+        return await self._act("task.note", task, guards, text=text)
+
+    async def submit(
+        self, task: str, summary: str | None = None, **rest: Unpack[options.ReportOptions]
+    ) -> Task:
+        """Hand work in for review."""
+        return await self._act("task.submit", task, rest, summary=summary)
+
+    async def complete(
+        self, task: str, summary: str | None = None, **rest: Unpack[options.ReportOptions]
+    ) -> Outcome:
+        """Finish a task, or submit it if it needs a review. See `unblocked_tasks`."""
+        return await self._act("task.complete", task, rest, summary=summary)
+
+    async def fail(self, task: str, reason: str, **guards: Unpack[options.Guards]) -> Outcome:
+        """End an attempt as failed. See `stuck_tasks`."""
+        return await self._act("task.fail", task, guards, reason=reason)
+
+    async def release(
+        self, task: str, reason: str | None = None, **rest: Unpack[options.RetryOptions]
+    ) -> Task:
+        """Give a claim up."""
+        return await self._act("task.release", task, rest, reason=reason)
+
+    async def block(self, task: str, reason: str, **guards: Unpack[options.Guards]) -> Task:
+        """Put a task on hold."""
+        return await self._act("task.block", task, guards, reason=reason)
+
+    # Supervising
+
+    async def unblock(self, task: str, **guards: Unpack[options.Guards]) -> Task:
+        """Lift a hold."""
+        return await self._act("task.unblock", task, guards)
+
+    async def approve(
+        self, task: str, feedback: str | None = None, **guards: Unpack[options.Guards]
+    ) -> Outcome:
+        """Accept work. See `unblocked_tasks`."""
+        return await self._act("task.approve", task, guards, feedback=feedback)
+
+    async def reject(self, task: str, feedback: str, **guards: Unpack[options.Guards]) -> Task:
+        """Send work back to its holder."""
+        return await self._act("task.reject", task, guards, feedback=feedback)
+
+    async def cancel(
+        self, task: str, reason: str | None = None, **guards: Unpack[options.Guards]
+    ) -> Outcome:
+        """Cancel a task, or a project with its open tasks. See `stuck_tasks`."""
+        return await self._act("task.cancel", task, guards, reason=reason)
+
+    async def retry(self, task: str, **rest: Unpack[options.RetryOptions]) -> Task:
+        """Give a failed task another attempt."""
+        return await self._act("task.retry", task, rest)
+
+    async def reopen(
+        self, task: str, reason: str | None = None, **rest: Unpack[options.RetryOptions]
+    ) -> Task:
+        """Put a completed task back in the pool."""
+        return await self._act("task.reopen", task, rest, reason=reason)
+
+    async def reactivate(self, task: str, **guards: Unpack[options.Guards]) -> Task:
+        """Put a cancelled task back in the pool."""
+        return await self._act("task.reactivate", task, guards)
+
+    # Reading
+
+    async def get(self, task: str) -> Task:
+        """Read one task."""
+        return _read(Task, (await self.query("task.get", task=task))["task"])
+
+    async def list(self, **filters: Unpack[options.TaskFilters]) -> results.TaskPage:
+        """Read one page of the tasks that match every filter."""
+        return _read(results.TaskPage, await self.query("task.list", **filters))
+
+    async def why(self, task: str) -> results.Explanation:
+        """Find the root causes that keep a task from moving."""
+        return _read(results.Explanation, await self.query("task.why", task=task))
+
+    async def brief(self, task: str) -> results.Brief:
+        """Read what an agent needs to start or resume a task."""
+        return _read(results.Brief, await self.query("task.brief", task=task))
+
+    async def wait(
+        self, task: str, status: str | Sequence[str] | None = None, wait_seconds: float = 30
+    ) -> Task:
+        """Read a task once it has the status (by default, once closed), or when time is up."""
+        wanted = {} if status is None else {"status": status}
+        result = await self.query("task.wait", task=task, wait_seconds=wait_seconds, **wanted)
+        return _read(Task, result["task"])
+
+    async def list_notes(self, task: str, **paging: Unpack[options.Paging]) -> results.NotePage:
+        """Read one page of a task's notes."""
+        return _read(results.NotePage, await self.query("note.list", task=task, **paging))
+
+    async def list_events(self, **filters: Unpack[options.EventFilters]) -> results.EventPage:
+        """Read one page of the log."""
+        return _read(results.EventPage, await self.query("event.list", **filters))
+
+    def events(
+        self, after: int | None = None, *, task: str | None = None, types: Collection[str] = ()
+    ) -> AsyncGenerator[Event, None]:
+        """Follow the log from `after`, with no gap and no repeat. The default is `self.seq`."""
+        return self._events(self.seq if after is None else after, task, types)
+
+    async def project_status(self, project: str) -> results.ProjectStatus:
+        """Sum up a project."""
+        return _read(results.ProjectStatus, await self.query("project.status", project=project))
+
+    async def board(self) -> results.Board:
+        """Read the board."""
+        return _read(results.Board, await self.query("board.get"))
+
+    async def outlook(self, **pool: Unpack[options.Pool]) -> results.Outlook:
+        """Find out whether there is work to claim, or soon can be."""
+        return _read(results.Outlook, await self.query("work.outlook", **pool))
+
+    async def info(self) -> results.Workspace:
+        """Read the workspace's settings, and who this key belongs to."""
+        return _read(results.Workspace, await self.query("workspace.get"))
+
+    async def list_actors(self) -> builtins.list[results.Actor]:
+        """List the workspace's actors."""
+        return _read(list[results.Actor], (await self.query("actor.list"))["actors"])
+
+    # Administering
+
+    async def create_key(
+        self, actor: str, role: str = "worker", **rest: Unpack[options.KeyOptions]
+    ) -> results.Credential:
+        """Create a key, and its actor if that is new. The secret never leaves this process."""
+        token = Token.generate(self.workspace)
+        await self.command(
+            "key.create", actor=actor, role=role, secret_hash=token.secret_hash, **rest
+        )
+        return results.Credential(token.workspace, token.key, token.text)
+
+    async def revoke_key(self, key: str) -> None:
+        """Stop a key from working."""
+        await self.command("key.revoke", key=key)
+
+    async def list_keys(self) -> builtins.list[results.Key]:
+        """List the workspace's keys."""
+        return _read(list[results.Key], (await self.query("key.list"))["keys"])
+
+    async def create_workspace(self, name: str, actor: str = "admin") -> results.Credential:
+        """Create a workspace, and return its first admin's key."""
+        token = Token.generate(name)
+        await self.command(
+            "workspace.create", name=name, actor=actor, secret_hash=token.secret_hash
+        )
+        return results.Credential(token.workspace, token.key, token.text)
+
+    async def configure(self, **settings: Unpack[options.Settings]) -> Json:
+        """Change the settings that are given, and return all of them."""
+        return dict((await self.command("workspace.configure", **settings))["settings"])
+
+    async def rebuild_board(self) -> None:
+        """Have the board rebuilt from the log."""
+        await self.command("board.rebuild")
+
+    async def list_dead_letters(self, limit: int = 50) -> builtins.list[results.DeadLetter]:
+        """List the latest command messages that could not be read."""
+        result = await self.query("dead_letter.list", limit=limit)
+        return _read(list[results.DeadLetter], result["dead_letters"])
+
+    def _request(self, name: str, fields: Json) -> Json:
+        return {"id": fields.pop("command_id", None) or self._link.new_id(), "type": name, **fields}
+
+    def _result(self, reply: Json) -> Json:
+        result = result_of(reply)
+        self.seq = max(self.seq, reply["seq"])
+        return result
+
+    async def _act(self, name: str, task: str, rest: Mapping[str, Any], **fields: Any) -> Outcome:
+        fields = {
+            key: value for key, value in fields.items() if value is not None or key == "actor"
+        }
+        if self._speaks_as_holder(name, task):
+            fields["attempt"] = self._attempts[task]
+        result = await self.command(name, task=task, **fields | dict(rest))
+        outcome = _read(Outcome, result.pop("task") | result)
+        if outcome.status not in HELD:
+            self._holding.discard(task)
+        return outcome
+
+    def _speaks_as_holder(self, name: str, task: str) -> bool:
+        if name in _HOLDER_ONLY:
+            return task in self._attempts
+        # Once its own claim has ended, a manager may still release or fail somebody else's.
+        move = MOVES.get(name)
+        return move is not None and move.who is Who.HOLDER_OR_MANAGER and task in self._holding
+
+    async def _claimed(self, claim: Json, reply: Awaitable[Json]) -> builtins.list[Task]:
+        try:
+            tasks = _tasks_in(self._result(await reply))
+        except asyncio.CancelledError:
+            withdrawal = asyncio.create_task(self._withdraw(claim))
+            self._withdrawals.add(withdrawal)
+            withdrawal.add_done_callback(self._withdrawals.discard)
+            raise
+        for task in tasks:
+            self._attempts[task.id] = task.attempt
+            self._attempts.move_to_end(task.id)
+            self._holding.add(task.id)
+        while len(self._attempts) > ATTEMPTS_REMEMBERED:
+            self._holding.discard(self._attempts.popitem(last=False)[0])
+        return tasks
+
+    async def _withdraw(self, claim: Json) -> None:
+        """The caller has left, so whatever its claim wins must go back to the pool."""
+        with contextlib.suppress(Refusal):
+            won = result_of(await claiming.withdraw(self._link, claim))
+            await self._jobs.give_back(_tasks_in(won))
+
+    async def _events(
+        self, after: int, task: str | None, types: Collection[str]
+    ) -> AsyncGenerator[Event, None]:
+        async with contextlib.aclosing(follow(self._link, after)) as events:
+            async for raw in events:
+                if task in (None, raw["subject"]) and (not types or raw["type"] in types):
+                    yield Event.model_validate(raw)
+
+
+def _tasks_in(result: Json) -> list[Task]:
+    return (
+        _read(list[Task], result["tasks"]) if "tasks" in result else [_read(Task, result["task"])]
+    )

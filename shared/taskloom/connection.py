@@ -1,0 +1,98 @@
+"""Finding the server and the token to use. The CLI imports this, so it must stay light."""
+
+import json
+import os
+from pathlib import Path
+from typing import Final, NamedTuple
+
+from taskloom.errors import InvalidCommand, Unauthenticated, Unavailable
+
+CONFIG_FILE: Final = "taskloom.toml"
+START_HINT: Final = "Start one with `taskloom up --detach`, or set TASKLOOM_URL and TASKLOOM_TOKEN."
+
+
+class Connection(NamedTuple):
+    url: str
+    """The gateway."""
+    token: str
+    nats_url: str | None = None
+    """Known for the local server. Any other gateway tells at `/v1/connection`."""
+
+
+def home() -> Path:
+    if chosen := os.environ.get("TASKLOOM_HOME"):
+        return Path(chosen).expanduser().absolute()
+    import platformdirs  # Late: it takes longer to import than a command takes to run.
+
+    return platformdirs.user_data_path("taskloom")
+
+
+def connection_file(folder: Path) -> Path:
+    """Holds `url`, `nats_url`, and the first admin's `workspace`, `key` and `token`."""
+    return folder / "connection.json"
+
+
+def token_file(folder: Path, workspace: str) -> Path:
+    """Holds the admin token of a workspace that was created from this home."""
+    return folder / "workspaces" / workspace / "token"
+
+
+def find_config() -> Path | None:
+    """The nearest `taskloom.toml`, from the current folder up to the repository's root."""
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if (folder / CONFIG_FILE).is_file():
+            return folder / CONFIG_FILE
+        if (folder / ".git").exists():
+            break
+    return None
+
+
+def configured_workspace() -> str | None:
+    path = find_config()
+    if path is None:
+        return None
+    import re
+    import tomllib
+
+    from taskloom.subjects import SUBJECT_PART
+
+    try:
+        name = tomllib.loads(path.read_text("utf-8-sig")).get("workspace")
+    except ValueError as error:
+        raise InvalidCommand(f"{path} is not valid TOML: {error}.", "Correct the file.") from error
+    if name is None or (isinstance(name, str) and re.fullmatch(SUBJECT_PART, name)):
+        return name
+    raise InvalidCommand(f"`workspace` in {path} is not a workspace's name.", "Correct the file.")
+
+
+def resolve(url: str | None = None, token: str | None = None) -> Connection:
+    """The arguments, else TASKLOOM_URL and TASKLOOM_TOKEN, else the local server and its admin."""
+    url = url or os.environ.get("TASKLOOM_URL")
+    token = token or os.environ.get("TASKLOOM_TOKEN")
+    if url and token:
+        return Connection(url.rstrip("/"), token)
+    folder = home()
+    try:
+        local = json.loads(connection_file(folder).read_bytes())
+    except FileNotFoundError:
+        if not url:
+            raise Unavailable(f"No Taskloom server is running in {folder}.", START_HINT) from None
+        local = {}
+    # The local admin's token must never go to some other server.
+    if url and url.rstrip("/") not in (local.get("url"), local.get("nats_url")):
+        raise Unauthenticated(f"There is no token for {url}.", "Set TASKLOOM_TOKEN.")
+    return Connection(local["url"], token or _admin_token(folder, local), local["nats_url"])
+
+
+def _admin_token(folder: Path, local: dict[str, str]) -> str:
+    workspace = configured_workspace()
+    if workspace is None or workspace == local["workspace"]:
+        return local["token"]
+    try:
+        return token_file(folder, workspace).read_text().strip()
+    except FileNotFoundError:
+        raise Unauthenticated(
+            f"{CONFIG_FILE} names the workspace {workspace}, and this machine has no token for it.",
+            "Create it with `taskloom init`, or set TASKLOOM_TOKEN.",
+        ) from None

@@ -1,0 +1,35 @@
+"""Every limit that a caller can meet."""
+
+from typing import Final
+
+KIB: Final = 1024
+MIB: Final = 1024 * KIB
+
+ID_CHARACTERS: Final = 100
+NAME_CHARACTERS: Final = 64
+REQUEST_ID_CHARACTERS: Final = 200
+TITLE_CHARACTERS: Final = 500
+TAG_CHARACTERS: Final = 100
+TEXT_BYTES: Final = 256 * KIB
+LIST_ITEMS: Final = 1_000
+METADATA_DEPTH: Final = 32
+
+MESSAGE_REQUESTS: Final = 1_000
+MESSAGE_BYTES: Final = 8 * MIB
+# What the bundled NATS server carries. A reply repeats the request's text and adds to it.
+TRANSPORT_BYTES: Final = 32 * MIB
+
+PROJECT_TASKS: Final = 10_000
+PROJECT_DEPTH: Final = 8
+TASK_DEPENDENCIES: Final = 1_000
+
+PAGE_ITEMS: Final = 1_000
+PAGE_BYTES: Final = 512 * KIB
+BRIEF_BYTES: Final = 12 * KIB
+
+WAIT_SECONDS: Final = 300
+LEASE_SECONDS: Final = 24 * 60 * 60
+LEASE_EXPIRIES: Final = 3
+TIMEOUT_MINUTES: Final = 366 * 24 * 60
+RETRIES: Final = 100
+RECEIPT_HOURS: Final = 24

@@ -1,0 +1,241 @@
+"""One key's requests and replies on a NATS connection."""
+
+import asyncio
+import contextlib
+import itertools
+import secrets
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Final, Self
+
+import nats.errors
+import orjson
+from nats.aio.client import Client
+from nats.aio.msg import Msg
+
+from taskloom import limits
+from taskloom.errors import InvalidCommand, Refusal, Unavailable
+from taskloom.messages import json_array, message_too_large, split_by_size, to_json
+from taskloom.subjects import Sender
+from taskloom.validation import check_storable
+
+#: A cluster's leader election can drop publishes for ten seconds, so this is well past it.
+DEFAULT_TIMEOUT: Final = 40.0
+#: Smaller than the limit, so that the writer works on one message while we prepare the next.
+JOINED_REQUESTS: Final = 128
+RESEND_SECONDS: Final = (1.0, 5.0)
+_CHECK_SECONDS: Final = 0.1
+
+Json = dict[str, Any]
+
+
+@dataclass(slots=True, eq=False)
+class _Call:
+    request: Json
+    body: bytes
+    subject: str
+    reply: asyncio.Future[Json]
+    began: float
+    resend_at: float
+
+
+class Link:
+    """Joins concurrent requests into messages, and resends each until it is answered.
+
+    Every failure comes back as a reply with `ok` false, never as an exception.
+    """
+
+    def __init__(
+        self, nats: Client, workspace: str, key: str, *, timeout: float = DEFAULT_TIMEOUT
+    ) -> None:
+        self.nats = nats
+        self.timeout = timeout
+        self.sender = Sender(workspace, key, secrets.token_hex(8))
+        self._commands, self._queries = self.sender.commands, self.sender.queries
+        # Ids that rise keep the writer's index of receipts compact.
+        self._id_prefix = f"{time.time_ns() // 1_000_000:x}{self.sender.client}"
+        self._numbers = itertools.count()
+        self._loop = asyncio.get_running_loop()
+        # A list, because the gateway's callers may repeat an id that is still in flight.
+        self._calls: dict[str, list[_Call]] = {}
+        self._outbox: list[_Call | list[_Call]] = []
+        self._outbox_filled = asyncio.Event()
+        self._in_flight = asyncio.Event()
+        self.closed: Refusal | None = None
+
+    async def __aenter__(self) -> Self:
+        self._subscription = await self.nats.subscribe(self.sender.replies, cb=self._receive)
+        self._jobs = [self._loop.create_task(job) for job in (self._send(), self._resend())]
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.abort(Unavailable("The client is closed.", "Connect again."))
+        for job in self._jobs:
+            job.cancel()
+        with contextlib.suppress(nats.errors.Error):
+            await self._subscription.unsubscribe()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._calls)
+
+    def new_id(self) -> str:
+        return f"{self._id_prefix}{next(self._numbers):07x}"
+
+    def command(self, request: Json) -> asyncio.Future[Json]:
+        return self._enqueue(self._commands, request)
+
+    def query(self, request: Json) -> asyncio.Future[Json]:
+        """Queries are answered in any order, so each goes under a new id."""
+        return self._enqueue(self._queries, {**request, "id": self.new_id()})
+
+    def commands_in_order(self, requests: Iterable[Json]) -> list[asyncio.Future[Json]]:
+        """Send commands in one message, which is what guarantees their order."""
+        calls = [self._call(self._commands, request) for request in requests]
+        self._outbox.append([call for call in calls if not call.reply.done()])
+        return [call.reply for call in calls]
+
+    def resend_all(self) -> None:
+        """After a reconnection: whatever is unanswered may have been lost."""
+        for call in self._unanswered():
+            call.resend_at = 0
+
+    def abort(self, refusal: Refusal) -> None:
+        """Answer every request, now and from now on, with this refusal."""
+        self.closed = self.closed or refusal
+        for call in self._unanswered():
+            _refuse(call, refusal)
+        self._calls.clear()
+
+    def _enqueue(self, subject: str, request: Json) -> asyncio.Future[Json]:
+        call = self._call(subject, request)
+        if not call.reply.done():
+            # A message is answered as a whole, so a request that may wait travels alone.
+            self._outbox.append([call] if request.get("wait_seconds") else call)
+        return call.reply
+
+    def _call(self, subject: str, request: Json) -> _Call:
+        now = time.monotonic()
+        call = _Call(
+            request, b"", subject, self._loop.create_future(), now, now + RESEND_SECONDS[0]
+        )
+        try:
+            call.body = self._encode(request)
+        except Refusal as refusal:
+            _refuse(call, refusal)
+            return call
+        self._calls.setdefault(request["id"], []).append(call)
+        self._outbox_filled.set()
+        return call
+
+    def _encode(self, request: Json) -> bytes:
+        if self.closed:
+            raise self.closed
+        try:
+            body = to_json(request)
+        except orjson.JSONEncodeError as error:
+            check_storable(request)
+            raise InvalidCommand(f"The request is not JSON: {error}.") from error
+        if len(body) + len(b"[]") > self._message_bytes:
+            raise message_too_large(self._message_bytes)
+        return body
+
+    @property
+    def _message_bytes(self) -> int:
+        return min(limits.MESSAGE_BYTES, self.nats.max_payload)
+
+    async def _send(self) -> None:
+        while True:
+            await self._outbox_filled.wait()
+            self._outbox_filled.clear()
+            self._in_flight.set()
+            outbox, self._outbox = self._outbox, []
+            joined: dict[str, list[_Call]] = {}
+            for entry in outbox:
+                if isinstance(entry, _Call):
+                    joined.setdefault(entry.subject, []).append(entry)
+            for calls in joined.values():
+                await self._publish(calls, JOINED_REQUESTS)
+            for entry in outbox:
+                if isinstance(entry, list):
+                    await self._publish(entry, limits.MESSAGE_REQUESTS)
+
+    async def _publish(self, calls: list[_Call], most: int) -> None:
+        # While disconnected nats-py would buffer, and later send what its caller has given up.
+        if not self.nats.is_connected:
+            return
+        bodies = (call.body for call in calls if not call.reply.done())
+        for group in split_by_size(bodies, self._message_bytes, most):
+            with contextlib.suppress(nats.errors.Error, OSError):  # It will be resent.
+                await self.nats.publish(calls[0].subject, json_array(group))
+
+    async def _receive(self, message: Msg) -> None:
+        content = orjson.loads(message.data)
+        for reply in content if isinstance(content, list) else [content]:
+            calls = self._calls.get(reply["id"], [])
+            while calls:
+                waiter = calls.pop(0).reply
+                if not waiter.done():
+                    waiter.set_result(reply)
+                    break
+            if not calls:
+                self._calls.pop(reply["id"], None)
+
+    async def _resend(self) -> None:
+        while True:
+            await self._in_flight.wait()
+            await asyncio.sleep(_CHECK_SECONDS)
+            now = time.monotonic()
+            unanswered = self._unanswered()
+            due = [call for call in unanswered if self._is_due(call, now)]
+            self._calls = {}
+            for call in unanswered:
+                if not call.reply.done():
+                    self._calls.setdefault(call.request["id"], []).append(call)
+            for (_, waits), calls in itertools.groupby(due, _resend_group):
+                self._outbox.extend([[call] for call in calls] if waits else [list(calls)])
+                self._outbox_filled.set()
+            if not self._calls:
+                self._in_flight.clear()
+
+    def _is_due(self, call: _Call, now: float) -> bool:
+        """Whether to send it again now. One that is out of time is answered instead."""
+        age, wait = now - call.began, _wait_seconds(call.request)
+        if age > wait + self.timeout:
+            hint = "Check it with `taskloom status`. A command may still take effect."
+            message = f"The server did not answer within {self.timeout:g} s."
+            _refuse(call, Unavailable(message, hint, id=call.request["id"]))
+            return False
+        if now < call.resend_at:
+            return False
+        shortest, longest = RESEND_SECONDS
+        call.resend_at = now + min(max(age, shortest), longest)
+        if wait:
+            call.body = to_json({**call.request, "wait_seconds": max(wait - age, 0.001)})
+        return True
+
+    def _unanswered(self) -> list[_Call]:
+        calls = (call for each in self._calls.values() for call in each if not call.reply.done())
+        return sorted(calls, key=lambda call: call.began)
+
+
+def _wait_seconds(request: Json) -> float:
+    wait = request.get("wait_seconds")
+    return wait if isinstance(wait, int | float) and 0 < wait <= limits.WAIT_SECONDS else 0
+
+
+def _resend_group(call: _Call) -> tuple[str, bool]:
+    return call.subject, bool(_wait_seconds(call.request))
+
+
+def _refuse(call: _Call, refusal: Refusal) -> None:
+    call.reply.set_result({"id": call.request["id"], "ok": False, "error": refusal.to_wire()})
+
+
+def result_of(reply: Json) -> Json:
+    """A reply's `result`, or its refusal raised."""
+    if reply["ok"]:
+        result: Json = reply["result"]
+        return result
+    raise Refusal.from_wire(reply["error"])

@@ -1,0 +1,135 @@
+"""Every query, declared once."""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field, StringConstraints
+
+from taskloom import limits
+from taskloom.fields import Counter, PageSize, Reference, Several, Statuses, Tags, WaitSeconds
+from taskloom.lifecycle import CLOSED, Kind, Priority, Role
+from taskloom.request import Request
+
+Cursor = Annotated[str, StringConstraints(pattern=r"^[0-9]-[0-9]{1,18}$")]
+
+
+class Query(Request):
+    role: ClassVar[Role] = Role.VIEWER
+
+
+class TaskQuery(Query):
+    task: Reference
+
+
+class GetTask(TaskQuery):
+    """Read one task."""
+
+    type: Literal["task.get"] = "task.get"
+
+
+class ListTasks(Query):
+    """List the tasks that match every filter, oldest first; ready ones by priority, then age."""
+
+    type: Literal["task.list"] = "task.list"
+    status: Statuses = Field(default_factory=list)
+    ready: bool | None = None
+    stuck: bool | None = None
+    overdue: bool | None = None
+    priority: Several[Priority] = Field(default_factory=list)
+    kind: Several[Kind] = Field(default_factory=list)
+    assignee: Reference | None = None
+    project: Reference | None = None
+    """The tasks of this project and of those nested in it."""
+    tags: Tags = Field(default_factory=list)
+    """Only tasks that have all of these."""
+    search: Annotated[str, StringConstraints(max_length=limits.TITLE_CHARACTERS)] | None = None
+    """Each word must begin a word of the task's id, title, description or tags."""
+    limit: PageSize = 50
+    cursor: Cursor | None = None
+
+
+class Why(TaskQuery):
+    """Find the root causes that keep a task from moving."""
+
+    type: Literal["task.why"] = "task.why"
+
+
+class GetBrief(TaskQuery):
+    """Read what an agent needs to start or resume a task."""
+
+    type: Literal["task.brief"] = "task.brief"
+
+
+class Wait(TaskQuery):
+    """Read a task as soon as it has one of these statuses, or when the time is up."""
+
+    type: Literal["task.wait"] = "task.wait"
+    status: Annotated[Statuses, Field(min_length=1)] = Field(default_factory=lambda: sorted(CLOSED))
+    wait_seconds: WaitSeconds = 30
+
+
+class ListNotes(TaskQuery):
+    """List a task's notes, oldest first."""
+
+    type: Literal["note.list"] = "note.list"
+    after: Counter = 0
+    """The `seq` of the last note that the caller has."""
+    limit: PageSize = limits.PAGE_ITEMS
+
+
+class ListEvents(Query):
+    """Replay the log."""
+
+    type: Literal["event.list"] = "event.list"
+    task: Reference | None = None
+    event_type: Several[Reference] = Field(default_factory=list)
+    after: Counter = 0
+    limit: PageSize = limits.PAGE_ITEMS
+
+
+class GetProjectStatus(Query):
+    """Sum up a project, nested projects included."""
+
+    type: Literal["project.status"] = "project.status"
+    project: Reference
+
+
+class GetBoard(Query):
+    """Read the board."""
+
+    type: Literal["board.get"] = "board.get"
+
+
+class GetOutlook(Query):
+    """Count the tasks that are ready, and those that can become so with nobody stepping in."""
+
+    type: Literal["work.outlook"] = "work.outlook"
+    project: Reference | None = None
+    kind: Kind | None = None
+    tags: Tags = Field(default_factory=list)
+
+
+class GetWorkspace(Query):
+    """Read the workspace's settings, and who the caller is."""
+
+    type: Literal["workspace.get"] = "workspace.get"
+
+
+class ListActors(Query):
+    """List the workspace's actors."""
+
+    type: Literal["actor.list"] = "actor.list"
+
+
+class ListKeys(Query):
+    """List the workspace's keys, revoked ones too."""
+
+    role = Role.ADMIN
+    type: Literal["key.list"] = "key.list"
+
+
+class ListDeadLetters(Query):
+    """List the workspace's latest command messages that could not be read at all."""
+
+    role = Role.ADMIN
+    type: Literal["dead_letter.list"] = "dead_letter.list"
+    limit: PageSize = 50

@@ -1,0 +1,23 @@
+"""What every command and query has in common."""
+
+from typing import ClassVar
+
+from pydantic import BaseModel, ConfigDict
+
+from taskloom.fields import RequestId
+from taskloom.lifecycle import Role
+
+
+class Input(BaseModel):
+    """Something that a caller writes. A field that we do not know is a mistake, never ignored."""
+
+    model_config = ConfigDict(extra="forbid", defer_build=True, use_attribute_docstrings=True)
+
+
+class Request(Input):
+    role: ClassVar[Role]
+    """The lowest role that may send it."""
+
+    id: RequestId
+    """Comes back in the reply. For a command it is also the idempotency key."""
+    type: str

@@ -1,0 +1,268 @@
+"""The `result` of each reply, where it is more than one task."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from taskloom.events import Event
+from taskloom.lifecycle import Priority, Role, Status
+from taskloom.task import Task
+
+
+@dataclass(kw_only=True)
+class Outcome(Task):
+    """A task after a command, with what the command did to other tasks."""
+
+    unblocked_tasks: list[str] = field(default_factory=list)
+    stuck_tasks: list[str] = field(default_factory=list)
+    cancelled_tasks: list[str] = field(default_factory=list)
+    assigned_tasks: list[str] = field(default_factory=list)
+    awaiting_human_review: int = 0
+    hint: str | None = None
+
+
+@dataclass
+class Plan:
+    project: Task
+    tasks: list[Task]
+    """The tasks that were created."""
+    existing_tasks: list[str]
+    relinked_tasks: list[str]
+    """Those of `existing_tasks` that gained a dependency."""
+
+
+@dataclass
+class TaskPage:
+    tasks: list[Task]
+    total: int
+    cursor: str | None
+    """Pass it back for the next page. Null on the last one."""
+
+
+class NoteKind(StrEnum):
+    NOTE = "note"
+    SUMMARY = "summary"
+    FAILURE = "failure"
+    HOLD = "hold"
+    FEEDBACK = "feedback"
+
+
+@dataclass
+class Note:
+    seq: int
+    task: str
+    kind: NoteKind
+    actor: str
+    attempt: int
+    created_at: datetime
+    text: str
+
+
+@dataclass
+class NotePage:
+    notes: list[Note]
+    more: bool
+
+
+@dataclass
+class EventPage:
+    events: list[Event]
+    after: int
+    """How far the log was read. Pass it back for the next page."""
+    head: int
+
+
+class CauseKind(StrEnum):
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    STUCK = "stuck"
+    HOLD = "hold"
+    REVIEW = "review"
+    OVERDUE = "overdue"
+    WORKING = "working"
+    SCHEDULED = "scheduled"
+    RETRYING = "retrying"
+    ASSIGNED = "assigned"
+    READY = "ready"
+    EMPTY_PROJECT = "empty_project"
+    ROLLING_UP = "rolling_up"
+
+
+@dataclass
+class Cause:
+    """Why a task is not moving, and the shell command that moves it."""
+
+    kind: CauseKind
+    task: str
+    title: str
+    message: str
+    command: str | None
+
+
+@dataclass
+class Explanation:
+    task: Task
+    causes: list[Cause]
+    """Those that need somebody come first."""
+    omitted: int
+
+
+@dataclass
+class DependencyResult:
+    id: str
+    title: str
+    status: Status
+    summary: str | None
+    deliverables: list[str]
+
+
+@dataclass
+class Brief:
+    """Long texts are shortened, and `omitted` says what to ask for to get the rest."""
+
+    task: Task
+    failures: list[Note]
+    feedback: list[Note]
+    notes: list[Note]
+    dependencies: list[DependencyResult]
+    omitted: list[str]
+    text: str
+    """All of the above as Markdown."""
+
+
+@dataclass
+class BlockedTask:
+    task: str
+    title: str
+    blocked_by: list[str]
+    hold: str | None
+
+
+@dataclass
+class ProjectStatus:
+    """Counts are exact. Each list but the critical path holds the first hundred."""
+
+    project: Task
+    total: int
+    counts: dict[Status, int]
+    percent: float
+    working: dict[str, list[str]]
+    """For each actor, the tasks that it holds."""
+    blocked: list[BlockedTask]
+    stuck: list[Cause]
+    overdue: list[Cause]
+    critical_path: list[str]
+    """The longest chain of unfinished tasks, first to last."""
+
+
+@dataclass
+class Card:
+    """A task as the board lists it."""
+
+    id: str
+    title: str
+    status: Status
+    priority: Priority
+    assignee: str | None
+    since: datetime
+
+
+@dataclass
+class Activity:
+    seq: int
+    time: datetime
+    type: str
+    task: str
+    title: str
+    actor: str
+
+
+@dataclass
+class AgentLoad:
+    name: str
+    working: int
+    in_review: int
+    completed: int
+    failed: int
+
+
+@dataclass
+class ProjectProgress:
+    id: str
+    title: str
+    status: Status
+    completed: int
+    total: int
+    """Its direct tasks that are not cancelled."""
+
+
+@dataclass
+class Board:
+    workspace: str
+    seq: int
+    counts: dict[Status, int]
+    """Of tasks other than projects."""
+    priorities: dict[Priority, int]
+    """Of open tasks."""
+    attention: list[Cause]
+    attention_total: int
+    active: list[Card]
+    up_next: list[Card]
+    blocked: list[Card]
+    projects: list[ProjectProgress]
+    agents: list[AgentLoad]
+    recent: list[Activity]
+
+
+@dataclass
+class Outlook:
+    ready: int
+    """The tasks that the caller could claim now, counted up to a thousand."""
+    upcoming: bool
+    """Whether running work, an automatic retry or a project's roll-up can make more ready."""
+
+
+@dataclass
+class Actor:
+    name: str
+    human: bool
+
+
+@dataclass
+class Key:
+    key: str
+    actor: str
+    human: bool
+    role: Role
+    runtime: str | None
+    session_id: str | None
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+@dataclass
+class Credential:
+    """A new key. The token is shown this once."""
+
+    workspace: str
+    key: str
+    token: str = field(repr=False)
+
+
+@dataclass
+class Workspace:
+    workspace: str
+    seq: int
+    settings: dict[str, Any]
+    caller: Key
+
+
+@dataclass
+class DeadLetter:
+    key: str
+    client: str
+    received_at: datetime
+    reason: str
+    size: int
+    excerpt: str

@@ -1,0 +1,119 @@
+"""Turning a malformed request into a refusal that names the task, the field and the cause."""
+
+import dataclasses
+import difflib
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, Final
+
+import orjson
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from taskloom import limits
+from taskloom.commands import PlannedTask
+from taskloom.errors import InvalidCommand, LimitExceeded, Refusal
+from taskloom.fields import LIMIT_ERRORS
+from taskloom.task import Task
+
+Location = Sequence[str | int]
+
+_UNSTORABLE: Final = re.compile("[\0\ud800-\udfff]")
+_TASK_FIELDS: Final = frozenset(each.name for each in dataclasses.fields(Task))
+_PROBLEMS_SHOWN: Final = 5
+
+
+def check_storable(raw: object) -> None:
+    """Refuse what JSON can spell but Postgres or UTF-8 cannot hold."""
+    problem = None
+    try:
+        if b"\\u0000" not in orjson.dumps(raw):
+            return
+    except orjson.JSONEncodeError as error:
+        problem = str(error)
+    for location, text in _texts(raw):
+        if found := _UNSTORABLE.search(text):
+            what = "a NUL character" if found[0] == "\0" else "a lone surrogate"
+            raise InvalidCommand(
+                f"{_place(location, raw)} holds {what}, which is not text.",
+                "Remove it and send the request again.",
+                field=_path(location),
+            )
+    if problem:
+        raise InvalidCommand(
+            f"The request cannot be stored: {problem}.",
+            "Keep to plain JSON values, and write very large numbers as strings.",
+        )
+
+
+def explain(error: ValidationError, model: type[BaseModel], raw: dict[str, Any]) -> Refusal:
+    problems = error.errors(include_url=False, include_input=False)
+    first = problems[0]
+    message = " ".join(_describe(each, raw) for each in problems[:_PROBLEMS_SHOWN])
+    if len(problems) > _PROBLEMS_SHOWN:
+        message += f" There are {len(problems) - _PROBLEMS_SHOWN:,} more problems."
+    field = _path(first["loc"])
+    if first["type"] in LIMIT_ERRORS:
+        return LimitExceeded(message, "Shorten it or split it up.", field=field)
+    return InvalidCommand(message, _hint(first, model), field=field)
+
+
+def plan_label(index: int, task_id: object, title: object) -> str:
+    """How a message names one task of a plan."""
+    name = task_id if isinstance(task_id, str) else title
+    return f"tasks[{index}]" + (f" ({_short(name)})" if isinstance(name, str) and name else "")
+
+
+def _texts(raw: object) -> Iterator[tuple[Location, str]]:
+    # A stack, not recursion: the nesting is the caller's choice.
+    stack: list[tuple[tuple[str | int, ...], object]] = [((), raw)]
+    while stack:
+        location, value = stack.pop()
+        if isinstance(value, str):
+            yield location, value
+        elif isinstance(value, dict):
+            stack.extend((location, key) for key in value)
+            stack.extend(((*location, key)[:8], child) for key, child in value.items())
+        elif isinstance(value, list):
+            stack.extend(((*location, index)[:8], child) for index, child in enumerate(value))
+
+
+def _describe(problem: ErrorDetails, raw: dict[str, Any]) -> str:
+    place = _place(problem["loc"], raw)
+    if problem["type"] == "missing":
+        return f"{place} is missing."
+    if problem["type"] == "extra_forbidden":
+        return f"{place} is not a field that can be set here."
+    cause = problem["msg"].removeprefix("Value error, ")
+    return f"{place}: {cause[0].lower()}{cause[1:]}."
+
+
+def _hint(problem: ErrorDetails, model: type[BaseModel]) -> str:
+    if problem["type"] != "extra_forbidden":
+        return "Correct it and send the request again."
+    *outer, name = problem["loc"]
+    owner = PlannedTask if outer else model
+    known = [field.alias or key for key, field in owner.model_fields.items() if key != "type"]
+    if name in _TASK_FIELDS and "title" in known:
+        return f"Only the server writes `{name}`; commands such as assign and claim change it."
+    if close := difflib.get_close_matches(_short(str(name)), known, n=1):
+        return f"Did you mean `{close[0]}`?"
+    return f"The fields are {', '.join(known)}."
+
+
+def _place(location: Location, raw: object) -> str:
+    match location, raw:
+        case ["tasks", int(index), *rest], {"tasks": list(tasks)}:
+            task = tasks[index] if isinstance(tasks[index], dict) else {}
+            label = plan_label(index, task.get("id"), task.get("title"))
+            return f"In {label}, `{_path(rest)}`" if rest else label
+    return f"`{_path(location)}`" if location else "The request"
+
+
+def _path(location: Location) -> str:
+    parts = (f"[{part}]" if isinstance(part, int) else f".{_short(part)}" for part in location)
+    return "".join(parts).removeprefix(".")
+
+
+def _short(text: str) -> str:
+    return _UNSTORABLE.sub("?", text[: limits.ID_CHARACTERS])
