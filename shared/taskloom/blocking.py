@@ -3,6 +3,7 @@
 import contextlib
 import functools
 from collections.abc import AsyncGenerator, Callable, Collection, Coroutine, Iterator
+from concurrent.futures import Future
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, Unpack
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
@@ -27,7 +28,7 @@ class _Twin(Generic[_Inner]):
         self._portal = portal
 
     def _run(self, call: Callable[[], Coroutine[Any, Any, _Result]]) -> _Result:
-        future = self._portal.start_task_soon(call)
+        future: Future[_Result] = self._portal.start_task_soon(call)
         try:
             return future.result()
         finally:

@@ -4,7 +4,15 @@ import asyncio
 import builtins
 import contextlib
 from collections import OrderedDict
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Collection, Mapping, Sequence
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Collection,
+    Mapping,
+    Sequence,
+)
 from functools import cache
 from typing import Any, Final, Self, TypeVar, Unpack
 
@@ -33,13 +41,12 @@ _HOLDER_ONLY: Final = {name for name, move in MOVES.items() if move.who is Who.H
 _Result = TypeVar("_Result")
 
 
-@cache
-def _adapter(kind: type[_Result]) -> TypeAdapter[_Result]:
-    return TypeAdapter(kind)
+_adapter: Final[Callable[[Any], TypeAdapter[Any]]] = cache(TypeAdapter)
 
 
 def _read(kind: type[_Result], raw: object) -> _Result:
-    return _adapter(kind).validate_python(raw)  # type: ignore[arg-type, return-value]
+    result: _Result = _adapter(kind).validator.validate_python(raw)
+    return result
 
 
 class Client:

@@ -37,7 +37,7 @@ class Command(Request):
     """After this time the command is answered EXPIRED instead of being applied."""
 
     @classmethod
-    def __pydantic_init_subclass__(cls) -> None:
+    def __pydantic_init_subclass__(cls, **_: object) -> None:
         if move := MOVES.get(cls.model_fields["type"].default):
             cls.role = move.role
 
