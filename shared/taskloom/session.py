@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import time
 import urllib.error
 import urllib.request
 from collections.abc import AsyncIterator
@@ -10,6 +11,7 @@ from typing import Final
 
 import nats.errors
 from nats.aio.client import Client
+from nats.protocol.parser import AUTHORIZATION_VIOLATION
 
 from taskloom.connection import START_HINT, Connection
 from taskloom.errors import Refusal, Unauthenticated, Unavailable
@@ -18,6 +20,46 @@ from taskloom.tokens import Token
 
 CONNECT_SECONDS: Final = 5
 RECONNECT_SECONDS: Final = 0.25
+#: How long NATS waits for the auth service before it turns a client away.
+CALLOUT_SECONDS: Final = 2
+#: One is not proof: a config reload also turns away whoever is connecting at that moment.
+REFUSALS_BELIEVED: Final = 2
+
+
+class _Login:
+    """Tells a bad key from an outage, though NATS says "Authorization Violation" for both.
+
+    The auth service refuses a bad key at once. When it is down, or cannot reach Postgres, the
+    violation comes only after the server has waited for it.
+    """
+
+    def __init__(self, token: Token) -> None:
+        self._token = token
+        self._presented_at = 0.0
+        self.refusals = 0
+        self.unchecked = False
+
+    @property
+    def refused(self) -> bool:
+        return self.refusals >= REFUSALS_BELIEVED
+
+    def present(self) -> str:
+        self._presented_at = time.monotonic()
+        return self._token.text
+
+    def note_failure(self, error: Exception) -> None:
+        violation = AUTHORIZATION_VIOLATION in str(error).lower()
+        prompt = time.monotonic() - self._presented_at < CALLOUT_SECONDS * 0.9
+        self.refusals = self.refusals + 1 if violation and prompt else self.refusals
+        self.unchecked = violation and not prompt
+
+    def failure(self, nats_url: str) -> Refusal:
+        if self.refused:
+            return Unauthenticated.bad_key()
+        if self.unchecked:
+            message = f"The server at {nats_url} cannot check tokens at the moment."
+            return Unavailable(message, "Check it with `taskloom status`, and try again.")
+        return Unavailable(f"No Taskloom server answers at {nats_url}.", START_HINT)
 
 
 @contextlib.asynccontextmanager
@@ -26,38 +68,50 @@ async def open_link(connection: Connection, timeout: float) -> AsyncIterator[Lin
     nats_url = connection.nats_url or await asyncio.to_thread(_find_nats, connection)
     client = Client()
     link = Link(client, token.workspace, token.key, timeout=timeout)
-    refused = False
-
-    async def on_error(error: Exception) -> None:
-        nonlocal refused
-        refused = "authorization violation" in str(error).lower()
-
-    async def on_reconnect() -> None:
-        link.resend_all()
-
     try:
-        await client.connect(
-            nats_url.split(","),
-            token=token.text,
-            connect_timeout=CONNECT_SECONDS,
-            max_reconnect_attempts=1,
-            reconnect_time_wait=RECONNECT_SECONDS,  # type: ignore[arg-type]
-            ping_interval=10,
-            error_cb=on_error,
-            reconnected_cb=on_reconnect,
-        )
-    except (nats.errors.Error, OSError) as error:
-        await client.close()
-        if refused:
-            raise Unauthenticated.bad_key() from error
-        raise Unavailable(f"No Taskloom server answers at {nats_url}.", START_HINT) from error
-    client.options["max_reconnect_attempts"] = -1
-    try:
+        await _connect(link, nats_url, _Login(token))
         async with link:
             yield link
     finally:
         with contextlib.suppress(nats.errors.Error, OSError):
             await client.close()
+
+
+async def _connect(link: Link, nats_url: str, login: _Login) -> None:
+    """Connect now or fail. From then on, reconnect for as long as the key is good."""
+    client = link.nats
+
+    async def on_error(error: Exception) -> None:
+        login.note_failure(error)
+        if login.refused:
+            link.abort(login.failure(nats_url))
+            # This makes nats-py give up. Closing from here would not stop its reconnecting.
+            client.options["max_reconnect_attempts"] = 1
+
+    async def on_reconnect() -> None:
+        login.refusals = 0
+        link.resend_all()
+
+    async def on_close() -> None:
+        message = f"The server closed the connection: {client.last_error}."
+        link.abort(Unavailable(message, "Connect again."))
+
+    try:
+        await client.connect(
+            nats_url.split(","),
+            token=login.present,
+            connect_timeout=CONNECT_SECONDS,
+            max_reconnect_attempts=REFUSALS_BELIEVED - 1,
+            reconnect_time_wait=RECONNECT_SECONDS,  # type: ignore[arg-type]
+            ping_interval=10,
+            error_cb=on_error,
+            reconnected_cb=on_reconnect,
+            closed_cb=on_close,
+        )
+    except (nats.errors.Error, OSError) as error:
+        raise login.failure(nats_url) from error
+    login.refusals = 0
+    client.options["max_reconnect_attempts"] = -1
 
 
 def _find_nats(connection: Connection) -> str:

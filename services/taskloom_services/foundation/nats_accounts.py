@@ -12,6 +12,7 @@ import nkeys
 from pydantic import BaseModel, ConfigDict, Field
 
 from taskloom import subjects
+from taskloom.session import CALLOUT_SECONDS
 
 SERVICES_ACCOUNT: Final = "SERVICES"
 CLIENTS_ACCOUNT: Final = "CLIENTS"
@@ -19,9 +20,6 @@ SYSTEM_ACCOUNT: Final = "SYS"
 
 SERVICES_USER: Final = "services"
 SYSTEM_USER: Final = "system"
-
-#: How long the server waits for the auth service before it turns a client away.
-CALLOUT_SECONDS: Final = 2
 
 _FROM_CLIENTS: Final = (f"{subjects.COMMANDS}.*.*.*", f"{subjects.QUERIES}.*.*.*")
 _TO_CLIENTS: Final = (f"{subjects.REPLIES}.*.*.*", subjects.events("*"), subjects.board("*"))
