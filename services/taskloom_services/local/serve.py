@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import gc
 import signal
+import sys
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Final
@@ -12,7 +13,8 @@ import uvloop
 
 from taskloom_services.foundation.logs import configure_logging
 from taskloom_services.foundation.runtime import Service, run_service, together
-from taskloom_services.foundation.settings import Settings
+from taskloom_services.foundation.settings import Settings, SetupError
+from taskloom_services.local.settings import LocalSettings
 
 #: A batch allocates many objects and no cycles, so the default of 700 only wastes time.
 GC_THRESHOLD: Final = 100_000
@@ -40,3 +42,10 @@ async def _until_signalled(services: dict[str, Service], settings: Settings) -> 
         asyncio.get_running_loop().add_signal_handler(signal_number, running.cancel)
     with contextlib.suppress(asyncio.CancelledError):
         await running
+
+
+if __name__ == "__main__":
+    try:
+        serve(sys.argv[1:], LocalSettings.from_environment())
+    except SetupError as error:
+        sys.exit(str(error))

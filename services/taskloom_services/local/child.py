@@ -1,0 +1,71 @@
+"""A long-running child process and its log."""
+
+import asyncio
+import contextlib
+import os
+import signal
+from pathlib import Path
+from typing import Final
+
+import psutil
+
+from taskloom_services.local.identity import kill_tree
+from taskloom_services.local.logfile import LogFile
+from taskloom_services.local.program import Program, spawn
+
+STOP_SECONDS: Final = 15
+
+
+class Child:
+    """It can be started again after it has ended."""
+
+    def __init__(self, program: Program, logs: Path) -> None:
+        self.program = program
+        self.log = LogFile(logs / f"{program.name}.log")
+        self._process: asyncio.subprocess.Process | None = None
+
+    @property
+    def pid(self) -> int | None:
+        """None unless it is running."""
+        return self._process.pid if self._process and self._process.returncode is None else None
+
+    async def start(self) -> None:
+        assert self.pid is None, self.program.name
+        self.program.before_start()
+        output = self.log.open_pipe()
+        try:
+            self._process = await spawn(self.program, output=output)
+        finally:
+            os.close(output)
+
+    async def wait(self) -> str:
+        """Wait for its end, and say how that came."""
+        assert self._process is not None, self.program.name
+        status = await self._process.wait()
+        await asyncio.to_thread(self.log.drain)
+        if status < 0:
+            return f"{self.program.name} was ended by signal {-status}"
+        return f"{self.program.name} exited with status {status}"
+
+    async def stop(self) -> None:
+        """Ask it to end, and kill it if it will not."""
+        if self.pid is None:
+            return
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(self.pid, self.program.stop_signal)
+            os.kill(self.pid, signal.SIGCONT)
+        try:
+            await asyncio.wait_for(self.wait(), STOP_SECONDS)
+        except TimeoutError:
+            await self.kill()
+
+    async def kill(self) -> None:
+        if self.pid is None:
+            return
+        with contextlib.suppress(psutil.NoSuchProcess):
+            kill_tree(psutil.Process(self.pid))
+        await self.wait()
+
+    def last_words(self) -> str:
+        lines = "".join(f"  {line}\n" for line in tuple(self.log.recent))
+        return f"{lines}The full log is {self.log.path}."

@@ -1,0 +1,53 @@
+"""Fixtures for tests against real servers."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack
+
+import pytest
+
+from taskloom import Client
+from taskloom_services.local import SERVICES
+from tests.support import Servers, Stack, StackFactory, Team
+
+
+@pytest.fixture(scope="session")
+async def servers(tmp_path_factory: pytest.TempPathFactory) -> AsyncIterator[Servers]:
+    async with Servers.running(tmp_path_factory.mktemp("servers")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+async def stack(servers: Servers, tmp_path_factory: pytest.TempPathFactory) -> AsyncIterator[Stack]:
+    """Every service, laid out as under `taskloom up`. Tests share it, so stop nothing in it."""
+    async with Stack.open(servers, tmp_path_factory.mktemp("home")) as shared:
+        others = (name for name in SERVICES if name != "writer")
+        await asyncio.gather(shared.start("writer"), shared.start_process("services", *others))
+        yield shared
+
+
+@pytest.fixture
+async def own_stack(
+    servers: Servers, tmp_path_factory: pytest.TempPathFactory
+) -> AsyncIterator[StackFactory]:
+    """`await own_stack()` runs every service, and `await own_stack("writer")` only that one."""
+    async with AsyncExitStack() as stacks:
+
+        async def make(*services: str, **settings: object) -> Stack:
+            home = tmp_path_factory.mktemp("home")
+            private = await stacks.enter_async_context(Stack.open(servers, home, **settings))
+            await private.start(*services or SERVICES)
+            return private
+
+        yield make
+
+
+@pytest.fixture
+async def team(stack: Stack) -> AsyncIterator[Team]:
+    async with stack.team() as fresh:
+        yield fresh
+
+
+@pytest.fixture
+def loom(team: Team) -> Client:
+    return team.admin
