@@ -12,7 +12,7 @@ from nats.aio.msg import Msg
 
 from taskloom import subjects
 from taskloom.events import READYING_EVENTS
-from taskloom.link import Json, Link
+from taskloom.link import Json, Link, wait_seconds
 
 #: Live events can be missed, so a waiting claim also tries again this often.
 RECHECK_SECONDS: Final = 2.0
@@ -20,29 +20,30 @@ RECHECK_SECONDS: Final = 2.0
 _LONG_AGO: Final = datetime(2000, 1, 1, tzinfo=UTC)
 
 
-def with_deadline(link: Link, claim: Json, wait_seconds: float = 0) -> Json:
+def with_deadline(link: Link, claim: Json) -> Json:
     """A claim that sat in the stream must expire before its caller gives up on it."""
     if claim.get("deadline"):
         return claim
-    patience = timedelta(seconds=wait_seconds + link.timeout * 0.75)
+    patience = timedelta(seconds=wait_seconds(claim) + link.timeout * 0.75)
     return {**claim, "deadline": datetime.now(UTC) + patience}
 
 
-async def claim_next(link: Link, claim: Json, wait_seconds: float) -> Json:
-    """Send a `task.claim_next`, wait as it asks, and return the reply.
+def waits_outside(claim: Json) -> bool:
+    """Only a claim with a lease may wait in the writer: if its caller has left, it runs out."""
+    return bool(wait_seconds(claim)) and not claim.get("lease_seconds")
 
-    Only a claim with a lease may wait in the writer. Any other would be held for ever if its
-    caller had left, so it waits here and is sent again when something may have become ready.
-    """
-    if not wait_seconds or claim.get("lease_seconds"):
-        return await link.command(with_deadline(link, claim, wait_seconds))
+
+async def claim_next(link: Link, claim: Json) -> Json:
+    """Send a `task.claim_next`, again whenever something may have become ready if need be."""
+    if not waits_outside(claim):
+        return await link.command(with_deadline(link, claim))
     woken = asyncio.Event()
 
     async def wake(message: Msg) -> None:
         if subjects.split_event_subject(message.subject)[1] in READYING_EVENTS:
             woken.set()
 
-    until = time.monotonic() + wait_seconds
+    until = time.monotonic() + wait_seconds(claim)
     subscription = await link.nats.subscribe(subjects.events(link.sender.workspace), cb=wake)
     try:
         while True:

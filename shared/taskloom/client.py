@@ -18,7 +18,7 @@ from typing import Any, Final, Self, TypeVar, Unpack
 
 from pydantic import TypeAdapter
 
-from taskloom import claiming, options, results
+from taskloom import claiming, limits, options, results
 from taskloom.connection import resolve
 from taskloom.errors import Refusal
 from taskloom.events import Event
@@ -161,7 +161,7 @@ class Client:
     async def claim_next(self, **rest: Unpack[options.ClaimNextOptions]) -> builtins.list[Task]:
         """Claim the best ready tasks. The list is empty if none came within `wait_seconds`."""
         claim = self._request("task.claim_next", {**rest})
-        reply = claiming.claim_next(self._link, claim, rest.get("wait_seconds", 0))
+        reply = claiming.claim_next(self._link, claim)
         return await self._claimed(claim, reply)
 
     async def start(self, task: str, **guards: Unpack[options.Guards]) -> Task:
@@ -252,9 +252,9 @@ class Client:
         """Find the root causes that keep a task from moving."""
         return _read(results.Explanation, await self.query("task.why", task=task))
 
-    async def brief(self, task: str) -> results.Brief:
+    async def brief(self, task: str, size: int = limits.BRIEF_BYTES) -> results.Brief:
         """Read what an agent needs to start or resume a task."""
-        return _read(results.Brief, await self.query("task.brief", task=task))
+        return _read(results.Brief, await self.query("task.brief", task=task, size=size))
 
     async def wait(
         self, task: str, status: str | Sequence[str] | None = None, wait_seconds: float = 30

@@ -152,7 +152,7 @@ Dependencies = Annotated[
 
 Counter = Annotated[int, Field(ge=0, lt=2**63)]
 PageSize = Annotated[int, Field(ge=1, le=limits.PAGE_ITEMS)]
-WaitSeconds = Annotated[float, Field(ge=0, le=limits.WAIT_SECONDS)]
+WaitSeconds = Annotated[float, Field(ge=0, le=limits.WAIT_SECONDS, strict=True)]
 LeaseSeconds = Annotated[float, Field(gt=0, le=limits.LEASE_SECONDS)]
 TimeoutMinutes = Annotated[float, Field(gt=0, le=limits.TIMEOUT_MINUTES)]
 Retries = Annotated[int, Field(ge=0, le=limits.RETRIES)]

@@ -16,7 +16,7 @@ from nats.aio.msg import Msg
 
 from taskloom import limits
 from taskloom.errors import InvalidCommand, Refusal, Unavailable
-from taskloom.messages import json_array, message_too_large, split_by_size, to_json
+from taskloom.messages import json_array, message_too_large, refusal_reply, split_by_size, to_json
 from taskloom.subjects import Sender
 from taskloom.validation import check_storable
 
@@ -193,15 +193,16 @@ class Link:
             for call in unanswered:
                 if not call.reply.done():
                     self._calls.setdefault(call.request["id"], []).append(call)
-            for (_, waits), calls in itertools.groupby(due, _resend_group):
-                self._outbox.extend([[call] for call in calls] if waits else [list(calls)])
+            for (_, waits), group in itertools.groupby(due, _resend_group):
+                calls = list(group)
+                self._outbox.extend([[call] for call in calls] if waits else [calls])
                 self._outbox_filled.set()
             if not self._calls:
                 self._in_flight.clear()
 
     def _is_due(self, call: _Call, now: float) -> bool:
         """Whether to send it again now. One that is out of time is answered instead."""
-        age, wait = now - call.began, _wait_seconds(call.request)
+        age, wait = now - call.began, wait_seconds(call.request)
         if age > wait + self.timeout:
             hint = "Check it with `taskloom status`. A command may still take effect."
             message = f"The server did not answer within {self.timeout:g} s."
@@ -220,17 +221,18 @@ class Link:
         return sorted(calls, key=lambda call: call.began)
 
 
-def _wait_seconds(request: Json) -> float:
+def wait_seconds(request: Json) -> float:
+    """How long a request, not yet checked, asks to wait."""
     wait = request.get("wait_seconds")
     return wait if isinstance(wait, int | float) and 0 < wait <= limits.WAIT_SECONDS else 0
 
 
 def _resend_group(call: _Call) -> tuple[str, bool]:
-    return call.subject, bool(_wait_seconds(call.request))
+    return call.subject, bool(wait_seconds(call.request))
 
 
 def _refuse(call: _Call, refusal: Refusal) -> None:
-    call.reply.set_result({"id": call.request["id"], "ok": False, "error": refusal.to_wire()})
+    call.reply.set_result(refusal_reply(call.request["id"], refusal))
 
 
 def result_of(reply: Json) -> Json:

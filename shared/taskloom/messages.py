@@ -19,6 +19,8 @@ from taskloom.validation import check_storable, explain
 RequestT = TypeVar("RequestT", bound=Request)
 
 to_json: Final = partial(orjson.dumps, option=orjson.OPT_UTC_Z)
+#: Also takes enums as keys, which is slower.
+result_json: Final = partial(orjson.dumps, option=orjson.OPT_UTC_Z | orjson.OPT_NON_STR_KEYS)
 
 
 def read_message(body: bytes) -> tuple[list[Any], bool]:
@@ -119,12 +121,16 @@ def require_role(role: Role, needed: Role, action: str) -> None:
         )
 
 
-def success(request: str, result: object, seq: int) -> bytes:
-    return to_json({"id": request, "ok": True, "seq": seq, "result": result})
+def success(request: str, result: object, seq: int) -> dict[str, Any]:
+    return {"id": request, "ok": True, "seq": seq, "result": result}
+
+
+def refusal_reply(request: str | None, refusal: Refusal) -> dict[str, Any]:
+    return {"id": request, "ok": False, "error": refusal.to_wire()}
 
 
 def failure(request: str | None, refusal: Refusal) -> bytes:
-    return to_json({"id": request, "ok": False, "error": refusal.to_wire()})
+    return to_json(refusal_reply(request, refusal))
 
 
 def json_array(items: Iterable[bytes]) -> bytes:

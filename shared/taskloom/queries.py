@@ -57,6 +57,8 @@ class GetBrief(TaskQuery):
     """Read what an agent needs to start or resume a task."""
 
     type: Literal["task.brief"] = "task.brief"
+    size: Annotated[int, Field(ge=4 * limits.KIB, le=limits.TEXT_BYTES)] = limits.BRIEF_BYTES
+    """The most bytes that its `text` may have."""
 
 
 class Wait(TaskQuery):

@@ -74,18 +74,20 @@ class EventPage:
 
 
 class CauseKind(StrEnum):
+    """The most pressing first."""
+
     FAILED = "failed"
     CANCELLED = "cancelled"
-    STUCK = "stuck"
     HOLD = "hold"
     REVIEW = "review"
     OVERDUE = "overdue"
-    WORKING = "working"
-    SCHEDULED = "scheduled"
-    RETRYING = "retrying"
+    STUCK = "stuck"
+    EMPTY_PROJECT = "empty_project"
     ASSIGNED = "assigned"
     READY = "ready"
-    EMPTY_PROJECT = "empty_project"
+    SCHEDULED = "scheduled"
+    RETRYING = "retrying"
+    WORKING = "working"
     ROLLING_UP = "rolling_up"
 
 
@@ -200,19 +202,19 @@ class ProjectProgress:
 @dataclass
 class Board:
     workspace: str
-    seq: int
-    counts: dict[Status, int]
+    seq: int = 0
+    counts: dict[Status, int] = field(default_factory=lambda: dict.fromkeys(Status, 0))
     """Of tasks other than projects."""
-    priorities: dict[Priority, int]
+    priorities: dict[Priority, int] = field(default_factory=lambda: dict.fromkeys(Priority, 0))
     """Of open tasks."""
-    attention: list[Cause]
-    attention_total: int
-    active: list[Card]
-    up_next: list[Card]
-    blocked: list[Card]
-    projects: list[ProjectProgress]
-    agents: list[AgentLoad]
-    recent: list[Activity]
+    attention: list[Cause] = field(default_factory=list)
+    attention_total: int = 0
+    active: list[Card] = field(default_factory=list)
+    up_next: list[Card] = field(default_factory=list)
+    blocked: list[Card] = field(default_factory=list)
+    projects: list[ProjectProgress] = field(default_factory=list)
+    agents: list[AgentLoad] = field(default_factory=list)
+    recent: list[Activity] = field(default_factory=list)
 
 
 @dataclass

@@ -36,7 +36,7 @@ class Token(NamedTuple):
         if match is None:
             raise Unauthenticated(
                 "That is not a Taskloom token.",
-                "A token looks like tl.<workspace>.<key>.<secret>; `taskloom key create` makes one.",
+                "One looks like tl.<workspace>.<key>.<secret>; `taskloom key create` makes one.",
             )
         return cls(*match.groups())
 

@@ -1,1 +1,1 @@
-"""."""
+"""Sends the commands that time causes."""

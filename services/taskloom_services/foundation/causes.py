@@ -17,7 +17,7 @@ class Named(Protocol):
     def title(self) -> str: ...
 
 
-#: Each kind's message and command. Those that need somebody come first.
+#: Each kind's message and command.
 _WORDING: Final[Mapping[CauseKind, tuple[str, str | None]]] = {
     CauseKind.FAILED: ("{id} failed: {detail}", "taskloom retry {id}"),
     CauseKind.CANCELLED: ("{id} was cancelled.", "taskloom reactivate {id}"),
@@ -39,7 +39,7 @@ _WORDING: Final[Mapping[CauseKind, tuple[str, str | None]]] = {
     CauseKind.ROLLING_UP: ("{id} has no task left, and is about to complete.", None),
 }
 
-URGENCY: Final[Mapping[CauseKind, int]] = {kind: rank for rank, kind in enumerate(_WORDING)}
+URGENCY: Final[Mapping[CauseKind, int]] = {kind: rank for rank, kind in enumerate(CauseKind)}
 
 
 def cause(kind: CauseKind, task: Named, detail: str | datetime | None = None) -> Cause:

@@ -8,7 +8,7 @@ import orjson
 
 from taskloom_services.foundation.database import Database, sql
 
-RUNS_PER_READ: Final = 64
+RUNS_PER_READ: Final = 256
 
 RawEvent = dict[str, Any]
 

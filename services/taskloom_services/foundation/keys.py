@@ -27,9 +27,10 @@ def key_from_row(row: asyncpg.Record) -> Key:
     )
 
 
-async def valid_key(database: Database, workspace: str, key: str) -> Key:
-    """The key that a subject names. NATS has checked the secret."""
-    return _valid(await database.fetchrow(_KEY, workspace, key))
+async def valid_key_and_head(database: Database, workspace: str, key: str) -> tuple[Key, int]:
+    """The key that a subject names, whose secret NATS has checked, and the log's last `seq`."""
+    row = await database.fetchrow(_KEY, workspace, key)
+    return _valid(row), row["seq"] if row else 0
 
 
 async def authenticate(database: Database, token: Token) -> Key:

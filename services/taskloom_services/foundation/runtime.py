@@ -54,7 +54,6 @@ class Runtime:
         subscriber = self.broker.subscriber(
             subject,
             stream=JStream(stream, declare=False),
-            durable=config.durable_name,
             config=config,
             headers_only=config.headers_only,
             # Without flow control, a backlog of large messages gets us disconnected.
@@ -88,6 +87,13 @@ class Runtime:
 Service = Callable[[Runtime], Coroutine[Any, Any, None]]
 
 
+def is_outage(error: Exception) -> bool:
+    """Whether Postgres or NATS is away, as opposed to refusing one request."""
+    # asyncpg reports a value that it cannot encode as an InterfaceError that is a ValueError too.
+    outages = (*database.OUTAGES, nats.errors.Error)
+    return isinstance(error, outages) and not isinstance(error, ValueError)
+
+
 async def together(*jobs: Coroutine[Any, Any, object]) -> None:
     """Run jobs side by side. The first failure stops the others, and is raised as it is."""
     try:
@@ -113,11 +119,11 @@ async def run_service(name: str, service: Service, settings: Settings) -> None:
                 return
         except SetupError:
             raise
-        except (*database.OUTAGES, nats.errors.Error) as error:
-            if repr(error) != reported:
+        except Exception as error:
+            if not is_outage(error):
+                log.exception("failed, and will start again")
+            elif repr(error) != reported:
                 log.warning("waiting for Postgres or NATS", cause=(reported := repr(error)))
-        except Exception:
-            log.exception("failed, and will start again")
         pause = shortest if time.monotonic() - started > 10 * longest else min(2 * pause, longest)
         await asyncio.sleep(pause)
 

@@ -7,6 +7,7 @@ from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from taskloom import connection
+from taskloom.subjects import FIRST_WORKSPACE
 
 
 class Settings(BaseSettings):
@@ -34,7 +35,7 @@ class Settings(BaseSettings):
     """The partitions that this writer serves or stands by for. The default is all."""
 
     dashboard_path: str | None = None
-    """Where to write each board, with `{workspace}` standing for its name."""
+    """Where to write each board. Without `{workspace}` in it, it is for the first workspace."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     @field_validator("home")
@@ -54,6 +55,12 @@ class Settings(BaseSettings):
         return ",".join(
             f"{scheme or 'nats'}://{address.rpartition('@')[2]}" for scheme, _, address in servers
         )
+
+    def dashboard_file(self, workspace: str) -> Path:
+        path = self.dashboard_path
+        if path is None or ("{workspace}" not in path and workspace != FIRST_WORKSPACE):
+            return self.home / "workspaces" / workspace / "DASHBOARD.md"
+        return Path(path.replace("{workspace}", workspace)).expanduser()
 
     @property
     def dsn(self) -> str:

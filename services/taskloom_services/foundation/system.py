@@ -4,6 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Iterable
 
+import asyncpg
 import structlog
 from nats.aio.client import Client
 
@@ -15,11 +16,11 @@ log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
 PATIENCE_SECONDS = 5
 
 
-async def command_tasks(nats: Client, command: str, tasks: Iterable[tuple[str, str]]) -> bool:
-    """Send one command for each `(workspace, task)`, and tell whether all of them succeeded."""
+async def command_tasks(nats: Client, command: str, tasks: Iterable[asyncpg.Record]) -> bool:
+    """Send one command for each row's `workspace` and `id`, and tell whether all succeeded."""
     by_workspace = defaultdict(list)
-    for workspace, task in tasks:
-        by_workspace[workspace].append(task)
+    for task in tasks:
+        by_workspace[task["workspace"]].append(task["id"])
     results = await asyncio.gather(
         *(_command(nats, workspace, command, ids) for workspace, ids in by_workspace.items())
     )

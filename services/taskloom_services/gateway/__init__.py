@@ -1,1 +1,1 @@
-"""."""
+"""The way in for everything that does not speak NATS."""

@@ -1,1 +1,1 @@
-"""."""
+"""Sends the commands that follow from closings, revivals and changed edges."""

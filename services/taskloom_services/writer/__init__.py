@@ -1,1 +1,1 @@
-"""."""
+"""The command handler: the only service that changes a task."""

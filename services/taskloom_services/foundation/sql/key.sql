@@ -1,3 +1,5 @@
-SELECT keys.*, actors.human
-FROM keys JOIN actors ON (actors.workspace, actors.name) = (keys.workspace, keys.actor)
+SELECT keys.*,
+    (SELECT human FROM actors WHERE workspace = $1 AND name = keys.actor),
+    (SELECT seq FROM workspaces WHERE name = $1)
+FROM keys
 WHERE keys.workspace = $1 AND keys.key = $2

@@ -1,0 +1,30 @@
+"""The clock: it tells the writer when a task's lease, time-out, schedule or retry is due."""
+
+import asyncio
+from datetime import UTC, datetime
+from typing import Final
+
+from taskloom_services.foundation.database import sql
+from taskloom_services.foundation.runtime import Runtime
+from taskloom_services.foundation.system import command_tasks
+
+TASKS_AT_ONCE: Final = 500
+#: The longest sleep, and so the most that a timer set in the meantime can be late.
+LOOK_SECONDS: Final = 0.5
+#: The shortest, which keeps a clock that runs ahead of the writer's from spinning.
+REST_SECONDS: Final = 0.02
+
+_NEXT_TIMERS: Final = sql("clock", "next_timers")
+
+
+async def run(runtime: Runtime) -> None:
+    while True:
+        now = datetime.now(UTC)
+        timers = await runtime.pool.fetch(_NEXT_TIMERS, now, LOOK_SECONDS, TASKS_AT_ONCE)
+        due = [timer for timer in timers if timer["wake_at"] <= now]
+        if due:
+            applied = await command_tasks(runtime.nats, "task.tick", due)
+            pause = REST_SECONDS if applied else LOOK_SECONDS
+        else:
+            pause = (timers[0]["wake_at"] - now).total_seconds() if timers else LOOK_SECONDS
+        await asyncio.sleep(max(pause, REST_SECONDS))

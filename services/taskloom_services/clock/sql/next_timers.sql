@@ -1,0 +1,5 @@
+SELECT workspace, id, wake_at
+FROM tasks
+WHERE wake_at <= $1::timestamptz + make_interval(secs => $2)
+ORDER BY wake_at
+LIMIT $3

@@ -1,0 +1,21 @@
+"""Writing files that others may be reading. The CLI imports this, so it must stay light."""
+
+import os
+import tempfile
+from pathlib import Path
+
+
+def replace_file(path: Path, text: str, *, durable: bool = False) -> None:
+    """Readers see the old text or the new, never a part. Only the owner can read the file."""
+    path = path.resolve()  # Write through a link, rather than over it.
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+            file.write(text)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)

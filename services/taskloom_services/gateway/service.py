@@ -1,0 +1,53 @@
+"""The gateway service: the HTTP application on uvicorn."""
+
+import asyncio
+import contextlib
+import socket
+from collections.abc import Iterator
+from typing import Final
+
+import uvicorn
+
+from taskloom_services.foundation.runtime import Runtime
+from taskloom_services.foundation.settings import Settings, SetupError
+from taskloom_services.gateway.http.app import create_app
+from taskloom_services.gateway.relay import Links
+
+GOODBYE_SECONDS: Final = 1
+
+
+class _Server(uvicorn.Server):
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals belong to the process, which may run other services too."""
+        yield
+
+
+async def run(runtime: Runtime) -> None:
+    async with contextlib.aclosing(Links(runtime.nats)) as links:
+        config = uvicorn.Config(
+            create_app(runtime, links),
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            ws="none",
+            timeout_graceful_shutdown=GOODBYE_SECONDS,
+        )
+        server = _Server(config)
+        serving = asyncio.create_task(server.serve([_listen(runtime.settings)]))
+        try:
+            await asyncio.shield(serving)
+        finally:
+            server.should_exit = True
+            await serving
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+    except OSError as error:
+        raise SetupError(
+            f"The gateway cannot listen on {settings.host}:{settings.port}: {error.strerror}. "
+            "Set TASKLOOM_PORT to a free port."
+        ) from error

@@ -1,0 +1,105 @@
+"""Reading a board's tables into the summary that people see. Its size does not grow with theirs."""
+
+from collections import Counter, defaultdict
+from typing import Final
+
+from taskloom.lifecycle import OPEN, Priority, Status
+from taskloom.results import Activity, AgentLoad, Board, Card, Cause, CauseKind, ProjectProgress
+from taskloom_services.foundation import causes
+from taskloom_services.foundation.database import Connection, sql
+from taskloom_services.projector.cards import Dimension, Section, TaskCard
+
+LISTED: Final = {
+    Section.ATTENTION: 100,
+    Section.ACTIVE: 50,
+    Section.UP_NEXT: 20,
+    Section.BLOCKED: 20,
+    Section.PROJECTS: 20,
+    Section.CLOSED_PROJECTS: 5,
+}
+AGENTS_LISTED: Final = 50
+
+_SECTIONS: Final = sql("projector", "list_sections")
+_TALLIES: Final = sql("projector", "list_tallies")
+_PRIORITIES: Final = list(Priority)
+
+Counts = defaultdict[str, Counter[str]]
+"""For each name, the count of each status."""
+
+
+async def take_snapshot(
+    connection: Connection, workspace: str, seq: int, recent: list[Activity]
+) -> Board:
+    sections: defaultdict[str, list[TaskCard]] = defaultdict(list)
+    attention = []
+    rows = await connection.fetch(_SECTIONS, workspace, list(LISTED), list(LISTED.values()))
+    for section, culprit_status, *columns in rows:
+        card = TaskCard(*columns)
+        sections[section].append(card)
+        if section == Section.ATTENTION:
+            attention.append(_cause(card, culprit_status))
+    projects = sections[Section.PROJECTS] + sections[Section.CLOSED_PROJECTS]
+
+    tallies: defaultdict[str, Counts] = defaultdict(lambda: defaultdict(Counter))
+    rows = await connection.fetch(_TALLIES, workspace, [project.id for project in projects])
+    for dimension, name, status, count in rows:
+        tallies[dimension][name][status] = count
+    by_priority = tallies[Dimension.PRIORITY]
+
+    return Board(
+        workspace=workspace,
+        seq=seq,
+        counts={status: sum(each[status] for each in by_priority.values()) for status in Status},
+        priorities={
+            priority: sum(by_priority[str(rank)][status] for status in OPEN)
+            for rank, priority in enumerate(_PRIORITIES)
+        },
+        attention=sorted(attention, key=lambda each: causes.URGENCY[each.kind]),
+        attention_total=tallies[Dimension.ATTENTION][""].total(),
+        active=[_listed(card) for card in sections[Section.ACTIVE]],
+        up_next=[_listed(card) for card in sections[Section.UP_NEXT]],
+        blocked=[_listed(card) for card in sections[Section.BLOCKED]],
+        projects=[_progress(card, tallies[Dimension.PROJECT][card.id]) for card in projects],
+        agents=_agents(tallies[Dimension.AGENT]),
+        recent=recent,
+    )
+
+
+def _cause(card: TaskCard, culprit_status: str) -> Cause:
+    match card.trouble:
+        case CauseKind.STUCK:
+            return causes.stuck(card, card.stuck_on[0], Status(culprit_status))
+        case CauseKind.OVERDUE:
+            return causes.cause(CauseKind.OVERDUE, card, card.assignee)
+        case CauseKind.REVIEW:
+            return causes.cause(CauseKind.REVIEW, card, card.reason or "a manager")
+        case kind:
+            assert kind is not None, card.id
+            return causes.cause(kind, card, card.reason)
+
+
+def _listed(card: TaskCard) -> Card:
+    priority = _PRIORITIES[card.priority]
+    return Card(card.id, card.title, Status(card.status), priority, card.assignee, card.since)
+
+
+def _progress(card: TaskCard, counts: Counter[str]) -> ProjectProgress:
+    wanted = counts.total() - counts[Status.CANCELLED]
+    return ProjectProgress(
+        card.id, card.title, Status(card.status), counts[Status.COMPLETED], wanted
+    )
+
+
+def _agents(by_agent: Counts) -> list[AgentLoad]:
+    agents = [
+        AgentLoad(
+            name=name,
+            working=counts[Status.CLAIMED] + counts[Status.IN_PROGRESS],
+            in_review=counts[Status.IN_REVIEW],
+            completed=counts[Status.COMPLETED],
+            failed=counts[Status.FAILED],
+        )
+        for name, counts in by_agent.items()
+    ]
+    agents.sort(key=lambda agent: (-agent.working, -agent.completed, agent.name))
+    return agents[:AGENTS_LISTED]

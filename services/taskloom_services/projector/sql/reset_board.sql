@@ -1,0 +1,6 @@
+WITH no_cards AS (
+    DELETE FROM board_cards WHERE workspace = $1
+), no_tallies AS (
+    DELETE FROM board_tallies WHERE workspace = $1
+)
+UPDATE boards SET seq = 0, reset_seq = $2, snapshot = NULL WHERE workspace = $1

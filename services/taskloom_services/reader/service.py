@@ -1,0 +1,139 @@
+"""The reader service: it takes query messages and answers many at a time."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Mapping
+from datetime import UTC, datetime
+from typing import Any, Final
+
+import structlog
+from nats.aio.msg import Msg
+
+from taskloom import queries, subjects
+from taskloom.errors import Internal, Refusal
+from taskloom.messages import (
+    QUERIES,
+    failure,
+    read_message,
+    request_id,
+    require_role,
+    result_json,
+    success,
+)
+from taskloom.subjects import Sender
+from taskloom_services.foundation.keys import valid_key_and_head
+from taskloom_services.foundation.replies import fitting, send_replies
+from taskloom_services.foundation.runtime import Runtime, is_outage
+from taskloom_services.reader import brief, history, projects, tasks, why, workspaces
+from taskloom_services.reader.context import Context
+from taskloom_services.reader.watch import Watch
+
+#: For one workspace. Messages beyond it are dropped, and their senders resend them.
+MESSAGES_IN_HAND: Final = 10_000
+
+ANSWERS: Final[Mapping[type[queries.Query], Callable[[Context, Any], Awaitable[object]]]] = {
+    queries.GetTask: tasks.get,
+    queries.ListTasks: tasks.list_tasks,
+    queries.Wait: tasks.wait,
+    queries.GetOutlook: tasks.outlook,
+    queries.Why: why.why,
+    queries.GetBrief: brief.brief,
+    queries.ListNotes: history.list_notes,
+    queries.ListEvents: history.list_events,
+    queries.GetProjectStatus: projects.project_status,
+    queries.GetBoard: workspaces.board,
+    queries.GetWorkspace: workspaces.workspace,
+    queries.ListActors: workspaces.list_actors,
+    queries.ListKeys: workspaces.list_keys,
+    queries.ListDeadLetters: workspaces.list_dead_letters,
+}
+
+log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
+
+
+async def run(runtime: Runtime) -> None:
+    async with asyncio.TaskGroup() as group:
+        reader = Reader(runtime, group)
+        await runtime.subscribe(f"{subjects.QUERIES}.*.*.*", reader.take, queue="reader")
+        await asyncio.Event().wait()
+
+
+class Reader:
+    def __init__(self, runtime: Runtime, group: asyncio.TaskGroup) -> None:
+        self._runtime = runtime
+        self._group = group
+        self._watch = Watch(runtime.nats)
+        self._in_hand: defaultdict[str, set[asyncio.Task[None]]] = defaultdict(set)
+        self._waits: dict[tuple[Sender, str], asyncio.Task[None]] = {}
+
+    async def take(self, message: Msg) -> None:
+        sender = Sender.of(message.subject, subjects.QUERIES)
+        if sender is None or len(in_hand := self._in_hand[sender.workspace]) >= MESSAGES_IN_HAND:
+            return
+        try:
+            requests, is_array = read_message(message.data)
+        except Refusal as refusal:
+            await send_replies(self._runtime.nats, sender, [failure(None, refusal)], is_array=False)
+            return
+        job = self._group.create_task(self._handle(sender, requests, is_array))
+        in_hand.add(job)
+        job.add_done_callback(in_hand.discard)
+        match requests:
+            case [{"type": "task.wait", "id": str(wait_id)}]:
+                self._replace_wait((sender, wait_id), job)
+
+    def _replace_wait(self, name: tuple[Sender, str], job: asyncio.Task[None]) -> None:
+        """A long wait is resent many times, and only the latest copy needs to go on."""
+
+        def forget(done: asyncio.Task[None]) -> None:
+            if self._waits.get(name) is done:
+                del self._waits[name]
+
+        if earlier := self._waits.get(name):
+            earlier.cancel()
+        self._waits[name] = job
+        job.add_done_callback(forget)
+
+    async def _handle(self, sender: Sender, requests: list[object], is_array: bool) -> None:
+        nats = self._runtime.nats
+        try:
+            replies: list[bytes] = []
+            context = await self._context(sender)
+            for raw in requests:
+                replies.append(await self._answer(context, raw))
+                # Small queries can have large answers, so a long array is answered in parts.
+                if is_array and sum(map(len, replies)) > nats.max_payload:
+                    await send_replies(nats, sender, replies, is_array=True)
+                    replies = []
+            if replies or not requests:
+                await send_replies(nats, sender, replies, is_array=is_array)
+        except Exception as error:
+            # In an outage, silence makes the sender try again.
+            if not is_outage(error):
+                log.exception("a message was not answered", workspace=sender.workspace)
+
+    async def _context(self, sender: Sender) -> Context | Refusal:
+        pool = self._runtime.pool
+        try:
+            caller, head = await valid_key_and_head(pool, sender.workspace, sender.key)
+        except Refusal as refusal:
+            return refusal
+        now = datetime.now(UTC)
+        return Context(pool, self._runtime.nats, self._watch, sender.workspace, caller, head, now)
+
+    async def _answer(self, context: Context | Refusal, raw: object) -> bytes:
+        try:
+            if isinstance(context, Refusal):
+                raise context
+            query = QUERIES.parse(raw)
+            require_role(context.caller.role, query.role, query.type)
+            result = await ANSWERS[type(query)](context, query)
+            reply = result_json(success(query.id, result, context.head))
+            return fitting(reply, context.nats.max_payload)
+        except Refusal as refusal:
+            return failure(request_id(raw), refusal)
+        except Exception as error:
+            if is_outage(error):
+                raise
+            log.exception("a query failed", query=request_id(raw))
+            return failure(request_id(raw), Internal.logged())

@@ -1,0 +1,34 @@
+-- One statement, so that no task can slip between "running" and "ready".
+WITH RECURSIVE pool AS NOT MATERIALIZED (
+    SELECT *, is_ready(tasks, $2) AS ready FROM tasks
+    WHERE workspace = $1
+        AND (assigned_to IS NULL OR assigned_to = $3)
+        AND ($4::text IS NULL OR project = ANY((SELECT project_tree($1, $4))::text[]))
+        AND ($5::text IS NULL OR kind = $5)
+        AND tags @> $6::text[]
+), moving (id, project) AS (
+    -- What can complete with nobody stepping in, and the projects that it may complete in turn.
+    SELECT id, project FROM tasks
+    WHERE workspace = $1 AND (
+        status IN ('claimed', 'in_progress')
+        OR (status = 'failed' AND wake_at IS NOT NULL)
+        OR (needs_resolver AND kind = 'project')
+    )
+    UNION
+    SELECT outer_project.* FROM moving, LATERAL (
+        SELECT id, project FROM tasks WHERE workspace = $1 AND id = moving.project OFFSET 0
+    ) AS outer_project
+)
+SELECT
+    (SELECT count(*) FROM (SELECT FROM pool WHERE ready LIMIT $7) AS first) AS ready,
+    EXISTS (SELECT FROM pool WHERE status = 'failed' AND wake_at IS NOT NULL) OR EXISTS (
+        SELECT FROM moving, LATERAL (
+            SELECT task FROM edges WHERE workspace = $1 AND depends_on = moving.id OFFSET 0
+        ) AS edge, LATERAL (
+            SELECT * FROM tasks WHERE workspace = $1 AND id = edge.task OFFSET 0
+        ) AS waiter
+        WHERE waiter.status = 'blocked'
+            AND waiter.document ->> 'hold' IS NULL
+            AND (waiter.document -> 'blocked_by')::jsonb <@ (SELECT jsonb_agg(id) FROM moving)
+            AND (waiter.kind = 'project' OR EXISTS (SELECT FROM pool WHERE id = waiter.id))
+    ) AS upcoming

@@ -1,0 +1,8 @@
+SELECT
+    id, status, kind, project, assignee, stuck, coalesce(overdue_at <= $3, false),
+    unfinished.*
+FROM tasks LEFT JOIN LATERAL json_to_record(
+    CASE WHEN status NOT IN ('completed', 'cancelled') THEN document END
+) AS unfinished (title text, hold text, blocked_by text[], stuck_on text[]) ON true
+WHERE workspace = $1 AND project = ANY((SELECT project_tree($1, $2))::text[])
+ORDER BY number

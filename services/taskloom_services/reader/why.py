@@ -1,0 +1,58 @@
+"""Finding the root causes that keep a task from moving."""
+
+from datetime import datetime
+from typing import Final
+
+from taskloom import queries
+from taskloom.lifecycle import WORKING, Status
+from taskloom.results import Cause, CauseKind, Explanation
+from taskloom.task import Task
+from taskloom_services.foundation.causes import URGENCY, cause
+from taskloom_services.foundation.database import sql
+from taskloom_services.foundation.documents import read_task
+from taskloom_services.reader.context import Context
+
+CAUSES_SHOWN: Final = 50
+
+_ROOTS: Final = sql("reader", "root_causes")
+
+
+async def why(context: Context, query: queries.Why) -> Explanation:
+    task = await context.task(query.task)
+    rows = await context.pool.fetch(_ROOTS, context.workspace, task.id, CAUSES_SHOWN)
+    found = (_own_cause(read_task(row["document"]), row["failure"], context.now) for row in rows)
+    causes = sorted(filter(None, found), key=lambda each: URGENCY[each.kind])
+    return Explanation(task, causes, omitted=rows[0]["total"] - len(rows) if rows else 0)
+
+
+def _own_cause(task: Task, failure: str | None, now: datetime) -> Cause | None:
+    """What holds this task back, apart from the tasks that it waits for."""
+    if task.status is Status.CANCELLED:
+        return cause(CauseKind.CANCELLED, task)
+    if task.progress is not None:
+        if task.progress.finished:
+            return cause(CauseKind.ROLLING_UP, task)
+        is_empty = task.progress.cancelled == task.progress.total
+        return cause(CauseKind.EMPTY_PROJECT, task) if is_empty else None
+    if task.status is Status.FAILED:
+        if task.retry_at is not None:
+            return cause(CauseKind.RETRYING, task, task.retry_at)
+        return cause(CauseKind.FAILED, task, failure)
+    if task.status is Status.IN_REVIEW:
+        return cause(CauseKind.REVIEW, task, task.reviewer or "a manager")
+    if task.status in WORKING:
+        kind = CauseKind.OVERDUE if task.is_overdue(now) else CauseKind.WORKING
+        return cause(kind, task, task.assignee)
+    return _waiting_cause(task, now)
+
+
+def _waiting_cause(task: Task, now: datetime) -> Cause | None:
+    if task.hold is not None:
+        return cause(CauseKind.HOLD, task, task.hold)
+    if task.is_scheduled(now):
+        return cause(CauseKind.SCHEDULED, task, task.scheduled_at)
+    if task.status is Status.BLOCKED:
+        return None
+    return cause(
+        CauseKind.ASSIGNED if task.assigned_to else CauseKind.READY, task, task.assigned_to
+    )

@@ -1,0 +1,183 @@
+"""Deciding queued commands in order, and committing them together."""
+
+from collections import deque
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from typing import Final
+
+import structlog
+
+from taskloom import commands, errors, limits
+from taskloom.lifecycle import Role
+from taskloom.messages import failure
+from taskloom.results import Key
+from taskloom.subjects import SYSTEM
+from taskloom_services.foundation.replies import fitting
+from taskloom_services.writer.commit import Receipt
+from taskloom_services.writer.decisions import missing
+from taskloom_services.writer.decisions.claims import pool_of
+from taskloom_services.writer.decisions.decide import decide, write_reply
+from taskloom_services.writer.decisions.ledger import Ledger, ReadyQueue
+from taskloom_services.writer.decisions.missing import Missing
+from taskloom_services.writer.decisions.turn import Turn
+from taskloom_services.writer.inbox import Item
+from taskloom_services.writer.store import Store
+from taskloom_services.writer.waiters import Waiters
+
+#: Small commands can have large replies, so a batch also ends at this much output.
+REPLY_BYTES: Final = 2 * limits.MESSAGE_BYTES
+
+_SYSTEM_KEY: Final = Key(SYSTEM, SYSTEM, False, Role.SYSTEM, None, None, datetime.now(UTC), None)
+
+log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
+
+
+class Batch:
+    def __init__(
+        self, store: Store, waiters: Waiters, *, up_since: datetime, reply_limit: int
+    ) -> None:
+        self._store = store
+        self._waiters = waiters
+        self._up_since = up_since
+        self._reply_limit = reply_limit
+        self._now = datetime.now(UTC)
+        self._stored_receipts: dict[str, Receipt] = {}
+        self._reply_bytes = 0
+        self.ledgers: dict[str, Ledger] = {}
+        self.receipts: dict[str, Receipt] = {}
+        self.answers: list[tuple[Item, bytes]] = []
+
+    async def decide(self, queue: deque[Item]) -> None:
+        """Take items off the queue, and answer each or leave it waiting."""
+        await self._prefetch(queue)
+        self._stored_receipts = await self._store.receipts(filter(None, (i.receipt for i in queue)))
+        self._now = datetime.now(UTC)
+        while queue and self._reply_bytes < REPLY_BYTES:
+            await self._answer(queue.popleft())
+
+    async def serve_waiters(self) -> None:
+        """Offer what this batch made ready to the waiting claims, and end those out of time."""
+        answered = {item for item, _ in self.answers}
+        found_nothing: set[tuple[str, missing.Pool]] = set()
+        for item in [each for each in self._waiters if each not in answered]:
+            assert isinstance(item.command, commands.ClaimNext)
+            assert item.waits_until is not None
+            workspace, key, _ = item.envelope.sender
+            ledger = self.ledgers.get(workspace)
+            if item.waits_until <= self._now:
+                await self._prefetch([item])
+                await self._answer(item)
+            elif ledger is not None and ledger.changes.pending:
+                await self._prefetch([item])
+                pool = pool_of(_caller(ledger, key).actor, item.command)
+                if (workspace, pool) not in found_nothing:
+                    # It has seen every stored task, so only this batch's can be new to it.
+                    ledger.ready.setdefault(pool, ReadyQueue(exhausted=True))
+                    if not await self._answer(item):
+                        found_nothing.add((workspace, pool))
+
+    async def _prefetch(self, items: Iterable[Item]) -> None:
+        """Load in a few statements what nearly every command needs."""
+        keys: dict[str, set[str]] = {}
+        tasks: dict[str, set[str]] = {}
+        for item in items:
+            workspace, key, _ = item.envelope.sender
+            keys.setdefault(workspace, set()).add(key)
+            tasks.setdefault(workspace, set()).update(_named_tasks(item.command))
+        for workspace in keys:
+            if ledger := await self._store.ledger(workspace):
+                self.ledgers[workspace] = ledger
+                await self._store.load(ledger, missing.Keys(keys[workspace] - {SYSTEM}))
+                await self._store.load(ledger, missing.Tasks(tasks[workspace]))
+
+    async def _answer(self, item: Item) -> bool:
+        while True:
+            try:
+                reply = self._reply(item)
+                break
+            except Missing as lacking:
+                await self._store.load(self.ledgers[item.envelope.sender.workspace], lacking.need)
+        if reply is not None:
+            self.answers.append((item, reply))
+            self._reply_bytes += len(reply)
+        return reply is not None
+
+    def _reply(self, item: Item) -> bytes | None:
+        workspace, key, _ = item.envelope.sender
+        try:
+            earlier = self._earlier_outcome(item)
+            if earlier is not None:
+                return earlier
+        except errors.IdempotencyConflict as conflict:
+            return failure(item.id, conflict)
+        try:
+            return self._apply(item, self.ledgers.get(workspace), key)
+        except errors.Refusal as refusal:
+            reply = failure(item.id, refusal)
+            return self._keep(item, reply) if refusal.leaves_receipt else reply
+        except Missing:
+            raise
+        except Exception:
+            log.exception("a decision failed", workspace=workspace, command=item.id)
+            return failure(item.id, errors.Internal.logged())
+
+    def _earlier_outcome(self, item: Item) -> bytes | None:
+        """A repeat gets the first reply, even from a key that has been revoked since."""
+        if item.receipt is None:
+            return None
+        receipt = self.receipts.get(item.receipt) or self._stored_receipts.get(item.receipt)
+        earlier = receipt or self._waiters.find(item.receipt)
+        if earlier is None:
+            return None
+        if earlier.digest != item.digest:
+            raise errors.IdempotencyConflict(
+                f"The id {item.id} was already used for a different command.",
+                "Give each new command a new id.",
+            )
+        if receipt is None:
+            self._waiters.add(item)
+        return receipt and receipt.reply
+
+    def _apply(self, item: Item, ledger: Ledger | None, key: str) -> bytes | None:
+        if ledger is None or (caller := _caller(ledger, key)).revoked_at is not None:
+            raise errors.Unauthenticated.bad_key()
+        command = item.command
+        if isinstance(command, errors.Refusal):
+            raise command
+        turn = Turn(ledger, caller, self._now, self._up_since)
+        result = decide(turn, command)
+        reply = fitting(write_reply(command, turn, result), self._reply_limit)
+        if isinstance(command, commands.ClaimNext) and command.wait_seconds and not result["tasks"]:
+            if command.lease_seconds is None:
+                return reply  # Its caller waits, and will send the same id again.
+            if self._wait(item, command):
+                return None
+        turn.accept()
+        return self._keep(item, reply)
+
+    def _wait(self, item: Item, command: commands.ClaimNext) -> bool:
+        if item.waits_until is None:
+            until = self._now + timedelta(seconds=command.wait_seconds)
+            item.waits_until = min(until, command.deadline or until)
+        if item.waits_until <= self._now:
+            return False
+        self._waiters.add(item)
+        return True
+
+    def _keep(self, item: Item, reply: bytes) -> bytes:
+        if item.receipt is not None:
+            self.receipts[item.receipt] = Receipt(item.digest, reply)
+        return reply
+
+
+def _caller(ledger: Ledger, key: str) -> Key:
+    caller = _SYSTEM_KEY if key == SYSTEM else ledger.keys[key]
+    if caller is None:
+        raise errors.Unauthenticated.bad_key()
+    return caller
+
+
+def _named_tasks(command: commands.Command | errors.Refusal) -> Iterable[str]:
+    if isinstance(command, commands.Create):
+        return filter(None, (command.task, command.project, *command.depends_on))
+    return (command.task,) if isinstance(command, commands.TaskCommand) else ()

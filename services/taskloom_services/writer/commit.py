@@ -1,0 +1,177 @@
+"""Writing a batch: task changes, events and receipts, in one transaction."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Final, NamedTuple
+
+from taskloom import limits
+from taskloom.commands import WorkspaceSettings
+from taskloom.lifecycle import PRIORITY_RANK
+from taskloom.messages import json_array, split_by_size
+from taskloom_services.foundation.database import Connection, sql
+from taskloom_services.foundation.search import words
+from taskloom_services.writer.decisions.ledger import Ledger, NewKey, NewWorkspace, RevokedKey
+from taskloom_services.writer.decisions.record import Record
+
+#: Reading one event means reading its whole run.
+RUN_BYTES: Final = 64 * limits.KIB
+
+_COMMIT: Final = sql("writer", "commit")
+_ADD_KEY: Final = sql("writer", "add_key")
+
+Row = tuple[Any, ...]
+
+
+class Receipt(NamedTuple):
+    digest: int
+    reply: bytes
+
+
+async def commit(
+    connection: Connection,
+    partition: int,
+    ledgers: Collection[Ledger],
+    receipts: Mapping[str, Receipt],
+) -> None:
+    if not receipts:
+        return  # Every change leaves one.
+    rows = _Rows()
+    for ledger in ledgers:
+        rows.add(ledger, partition)
+    arguments = rows.arguments(receipts)
+    if not any(ledger.changes.administration for ledger in ledgers):
+        # One statement is one transaction, and saves the round trips of BEGIN and COMMIT.
+        await connection.execute(_COMMIT, *arguments)
+        return
+    async with connection.transaction():
+        await connection.execute(_COMMIT, *arguments)
+        for ledger in ledgers:
+            await _administer(connection, ledger)
+
+
+@dataclass
+class _Rows:
+    """The parameters of `commit.sql`. Each row has its table's columns, in their order."""
+
+    workspaces: list[Row] = field(default_factory=list)
+    tasks: list[Row] = field(default_factory=list)
+    added_edges: list[Row] = field(default_factory=list)
+    removed_edges: list[Row] = field(default_factory=list)
+    notes: list[Row] = field(default_factory=list)
+    event_runs: list[Row] = field(default_factory=list)
+    words: list[Row] = field(default_factory=list)
+
+    def add(self, ledger: Ledger, partition: int) -> None:
+        workspace, changes = ledger.workspace, ledger.changes
+        if changes.events:
+            self.workspaces.append(
+                (workspace, changes.seq_before, ledger.seq, ledger.next_number, partition)
+            )
+        runs_by_task = self._add_events(ledger)
+        for task_id, before in changes.tasks_before.items():
+            task = ledger.tasks[task_id]
+            assert task is not None, task_id
+            self.tasks.append(_task_row(workspace, before, task, list(runs_by_task[task_id])))
+            if before is None or _searchable(before) != _searchable(task):
+                self.words.append(
+                    (workspace, task_id, " ".join(words(" ".join(_searchable(task)))))
+                )
+            old = before.depends_on if before else []
+            if old != task.depends_on:
+                self.added_edges += _edges(workspace, task_id, task.depends_on, old)
+                self.removed_edges += _edges(workspace, task_id, old, task.depends_on)
+        self.notes += [
+            (workspace, n.task, n.seq, n.kind, n.actor, n.attempt, n.created_at, n.text)
+            for n in changes.notes
+        ]
+
+    def _add_events(self, ledger: Ledger) -> defaultdict[str, set[int]]:
+        events = ledger.changes.events
+        runs_by_task = defaultdict(set)
+        first = 0
+        for bodies in split_by_size((event.body for event in events), RUN_BYTES, len(events)):
+            run = events[first : first + len(bodies)]
+            first += len(run)
+            last_seq = run[-1].seq
+            types = list({event.type for event in run})
+            self.event_runs.append(
+                (ledger.workspace, last_seq, run[0].seq, types, json_array(bodies))
+            )
+            for event in run:
+                runs_by_task[event.subject].add(last_seq)
+        return runs_by_task
+
+    def arguments(self, receipts: Mapping[str, Receipt]) -> list[object]:
+        return [
+            self.workspaces,
+            self.tasks,
+            self.added_edges,
+            self.removed_edges,
+            self.notes,
+            self.event_runs,
+            self.words,
+            list(receipts),
+            [receipt.digest for receipt in receipts.values()],
+            [receipt.reply for receipt in receipts.values()],
+        ]
+
+
+def _task_row(workspace: str, before: Record | None, task: Record, event_runs: list[int]) -> Row:
+    return (
+        task.number,
+        task.version,
+        before.version if before else 0,
+        task.scheduled_at,
+        task.overdue_at,
+        task.wake_at,
+        len(task.document),
+        PRIORITY_RANK[task.priority],
+        task.lease_expiries,
+        task.is_stuck,
+        task.status_logged,
+        not task.status_logged or task.roll_up_is_due,
+        task.overdue_reported,
+        task.awaits_schedule,
+        workspace,
+        task.id,
+        task.status,
+        task.kind,
+        task.project,
+        task.assigned_to,
+        task.assignee,
+        task.tags,
+        event_runs,
+        task.document,
+    )
+
+
+def _searchable(task: Record) -> tuple[str, ...]:
+    return task.id, task.title, task.description, *task.tags
+
+
+def _edges(workspace: str, task: str, these: list[str], but_not: list[str]) -> Iterator[Row]:
+    return ((workspace, dependency, task) for dependency in set(these) - set(but_not))
+
+
+async def _administer(connection: Connection, ledger: Ledger) -> None:
+    for change in ledger.changes.administration:
+        match change:
+            case NewWorkspace(name):
+                await connection.execute("INSERT INTO workspaces (name) VALUES ($1)", name)
+            case NewKey(workspace, key, secret_hash):
+                await connection.execute(
+                    _ADD_KEY,
+                    *(workspace, key.key, key.actor, key.human, key.role, secret_hash),
+                    *(key.runtime, key.session_id, key.created_at),
+                )
+            case RevokedKey(key):
+                await connection.execute(
+                    "UPDATE keys SET revoked_at = $3 WHERE workspace = $1 AND key = $2",
+                    *(ledger.workspace, key.key, key.revoked_at),
+                )
+            case WorkspaceSettings():
+                await connection.execute(
+                    "UPDATE workspaces SET settings = $2 WHERE name = $1",
+                    *(ledger.workspace, change.model_dump_json().encode()),
+                )

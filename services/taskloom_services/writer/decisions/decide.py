@@ -1,0 +1,73 @@
+"""The entry to the rules."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Final
+
+import orjson
+
+from taskloom import commands, errors
+from taskloom.messages import require_role, success
+from taskloom_services.writer.decisions import (
+    administration,
+    claims,
+    creation,
+    editing,
+    outcomes,
+    plans,
+    timers,
+)
+from taskloom_services.writer.decisions.record import Record
+from taskloom_services.writer.decisions.turn import Result, Turn
+
+DECISIONS: Final[Mapping[type[commands.Command], Callable[[Turn, Any], Result]]] = {
+    commands.Create: creation.create,
+    commands.CreateProject: plans.create_project,
+    commands.Update: editing.update,
+    commands.AddNote: editing.note,
+    commands.Depend: editing.depend,
+    commands.Undepend: editing.undepend,
+    commands.Assign: claims.assign,
+    commands.Claim: claims.claim,
+    commands.ClaimNext: claims.claim_next,
+    commands.Start: claims.start,
+    commands.Heartbeat: claims.heartbeat,
+    commands.Release: claims.release,
+    commands.Block: claims.block,
+    commands.Unblock: claims.unblock,
+    commands.Submit: outcomes.submit,
+    commands.Complete: outcomes.complete,
+    commands.Approve: outcomes.approve,
+    commands.Reject: outcomes.reject,
+    commands.Fail: outcomes.fail,
+    commands.Cancel: outcomes.cancel,
+    commands.Retry: outcomes.retry,
+    commands.Reopen: outcomes.reopen,
+    commands.Reactivate: outcomes.reactivate,
+    commands.Reconcile: outcomes.reconcile,
+    commands.Tick: timers.tick,
+    commands.CreateKey: administration.create_key,
+    commands.RevokeKey: administration.revoke_key,
+    commands.CreateWorkspace: administration.create_workspace,
+    commands.Configure: administration.configure,
+    commands.RebuildBoard: administration.rebuild_board,
+}
+
+
+def decide(turn: Turn, command: commands.Command) -> Result:
+    """Apply a command to the turn, or raise its refusal. `turn.accept()` makes it count."""
+    if command.deadline is not None and command.deadline < turn.now:
+        raise errors.Expired(
+            f"The deadline of this {command.type} passed before it could be applied.",
+            "Send it again if you still want it, and check this machine's clock.",
+        )
+    require_role(turn.caller.role, command.role, command.type)
+    return DECISIONS[type(command)](turn, command)
+
+
+def write_reply(command: commands.Command, turn: Turn, result: Result) -> bytes:
+    reply = success(command.id, result, turn.seq)
+    return orjson.dumps(reply, _document, orjson.OPT_PASSTHROUGH_DATACLASS)
+
+
+def _document(task: Record) -> orjson.Fragment:
+    return orjson.Fragment(task.document)

@@ -1,0 +1,169 @@
+"""Changing a task's content, notes and edges."""
+
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from typing import Any, Final
+
+from taskloom import commands, errors
+from taskloom.lifecycle import WAITING, WORKING, Kind, Role, Status, Until
+from taskloom.messages import require_role
+from taskloom.results import NoteKind
+from taskloom_services.writer.decisions import checks, links, status
+from taskloom_services.writer.decisions.creation import PLAIN_FIELDS, outline
+from taskloom_services.writer.decisions.cycles import refuse_cycles
+from taskloom_services.writer.decisions.record import Record
+from taskloom_services.writer.decisions.turn import Result, Turn
+from taskloom_services.writer.decisions.waiting import refresh, settle, unmet_edges, waits_of
+
+#: So that a holder cannot talk its way out of a review.
+MANAGERS_FIELDS: Final = frozenset({"review_required", "reviewer", "max_retries", "project"})
+
+
+def note(turn: Turn, command: commands.AddNote) -> Result:
+    task = turn.edit(checks.current_task(turn, command))
+    turn.emit_with_note("task.noted", task, NoteKind.NOTE, command.text)
+    return {"task": task}
+
+
+def update(turn: Turn, command: commands.Update) -> Result:
+    before = checks.current_task(turn, command)
+    changed = {
+        name: getattr(command, name)
+        for name in sorted(command.model_fields_set & (PLAIN_FIELDS | {"project"}))
+        if getattr(command, name) != getattr(before, name)
+    }
+    for name in sorted(MANAGERS_FIELDS & changed.keys()):
+        require_role(turn.caller.role, Role.MANAGER, f"Changing `{name}`")
+    checks.check_editor(turn, before)
+    task = turn.edit(before)
+    _set_fields(turn, task, changed)
+    if "depends_on" in command.model_fields_set:
+        links.remove_edges(task, set(task.depends_on) - set(command.depends_on))
+        links.add_edges(turn, task, command.depends_on, command.until)
+        if _edges_differ(before, task):
+            changed["depends_on"] = task.depends_on
+    if "depends_on" in changed or "project" in changed:
+        _check_links(turn, before, task)
+        _log_links(turn, before, task, "task.updated", changed=list(changed))
+    elif changed:
+        turn.change(task)
+        turn.emit("task.updated", task, changed=list(changed), **_facts(task))
+    return {"task": task}
+
+
+def _set_fields(turn: Turn, task: Record, changed: Mapping[str, Any]) -> None:
+    if "kind" in changed and Kind.PROJECT in (task.kind, changed["kind"]):
+        raise errors.InvalidCommand(
+            f"{task.id} cannot change between a project and a task.",
+            "Create a new one of the other kind.",
+            field="kind",
+        )
+    if changed.get("reviewer") is not None:
+        turn.actor(changed["reviewer"])
+    if "timeout_minutes" in changed and task.overdue_at is not None:
+        task.overdue_at += timedelta(minutes=changed["timeout_minutes"] - task.timeout_minutes)
+    if "project" in changed:
+        links.join_project(turn, task, changed["project"])
+    for name, value in changed.items():
+        setattr(task, name, value)
+    if "scheduled_at" in changed:
+        task.awaits_schedule = task.is_scheduled(turn.now)
+    if "max_retries" in changed:
+        status.schedule_retry(turn, task)
+
+
+def depend(turn: Turn, command: commands.Depend) -> Result:
+    before = checks.current_task(turn, command)
+    checks.check_editor(turn, before)
+    task = turn.edit(before)
+    links.add_edges(turn, task, command.depends_on, command.until)
+    return _relinked(turn, before, task)
+
+
+def undepend(turn: Turn, command: commands.Undepend) -> Result:
+    before = checks.current_task(turn, command)
+    turn.need(command.depends_on)
+    named = {turn.task(each).id for each in command.depends_on}
+    if command.until is not None:
+        settled = set(before.until_settled)
+        named = named & settled if command.until is Until.SETTLED else named - settled
+    task = turn.edit(before)
+    links.remove_edges(task, named)
+    return _relinked(turn, before, task)
+
+
+def add_lacking_edges(
+    turn: Turn, wanted: Mapping[str, tuple[Sequence[str], Until | None]], default: Until | None
+) -> list[str]:
+    """Give each task the dependencies that it lacks, and return the tasks that gained any."""
+    relinked = []
+    for task_id, (dependencies, until) in wanted.items():
+        known = set(turn.task(task_id).depends_on)
+        if lacking := [each for each in dependencies if each not in known]:
+            # A copy, since earlier steps of the plan may have made a draft of this task.
+            before = turn.task(task_id).draft()
+            checks.check_editor(turn, before)
+            task = turn.edit(before)
+            links.add_edges(turn, task, lacking, until or default)
+            relinked.append((before, task))
+    refuse_cycles(turn, [task for _, task in relinked])
+    turn.need(each for _, task in relinked for each in task.depends_on)
+    for before, task in relinked:
+        _log_links(turn, before, task, "task.relinked")
+    return [task.id for _, task in relinked]
+
+
+def _relinked(turn: Turn, before: Record, task: Record) -> Result:
+    if _edges_differ(before, task):
+        _check_links(turn, before, task)
+        _log_links(turn, before, task, "task.relinked")
+    return {"task": task}
+
+
+def _edges_differ(before: Record, task: Record) -> bool:
+    return (before.depends_on, before.until_settled) != (task.depends_on, task.until_settled)
+
+
+def _check_links(turn: Turn, before: Record, task: Record) -> None:
+    old = set(before.depends_on)
+    loosened = (set(task.until_settled) & old) - set(before.until_settled)
+    if loosened or old - set(task.depends_on):
+        require_role(turn.caller.role, Role.MANAGER, "Removing or loosening a dependency")
+    moved = task.project != before.project
+    if moved or set(task.depends_on) - old:
+        refuse_cycles(turn, [task])
+    if moved and task.is_project:
+        for each in [task, *turn.descendants(task)]:
+            if each.is_project:
+                links.check_depth(turn, each)
+
+
+def _log_links(turn: Turn, before: Record, task: Record, event_type: str, **facts: Any) -> None:
+    turn.need(task.depends_on)
+    turn.change(task)
+    task.blocked_by, task.stuck_on = waits_of(turn, task)
+    if _gained_unmet_edge(turn, before, task) and task.status not in WAITING:
+        if task.status not in WORKING:
+            raise checks.invalid_transition(task, "add an unmet dependency to")
+        status.end_claim(task)
+    elif task.status in WAITING:
+        settle(task)
+    event = turn.emit(event_type, task, **facts, **_facts(task))
+    refresh(turn, turn.members([task]), event)
+
+
+def _gained_unmet_edge(turn: Turn, before: Record, task: Record) -> bool:
+    tightened = set(before.until_settled) - set(task.until_settled)
+    added = set(task.depends_on) - set(before.depends_on)
+    unmet = set(unmet_edges(turn, task))
+    return bool(added & unmet) or any(
+        turn.task(each).status is Status.CANCELLED for each in tightened & unmet
+    )
+
+
+def _facts(task: Record) -> dict[str, Any]:
+    return outline(task) | {
+        "reviewer": task.reviewer,
+        "retry_at": task.retry_at,
+        "overdue_at": task.overdue_at,
+    }

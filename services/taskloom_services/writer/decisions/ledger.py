@@ -1,0 +1,114 @@
+"""What the writer knows of one workspace, and what it has decided and not yet committed."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from taskloom.commands import WorkspaceSettings
+from taskloom.lifecycle import Status
+from taskloom.results import Actor, Key, Note
+from taskloom_services.writer.decisions.missing import Pool
+from taskloom_services.writer.decisions.record import Rank, Record
+
+
+class LoggedEvent(NamedTuple):
+    seq: int
+    type: str
+    subject: str
+    body: bytes
+
+
+class NewKey(NamedTuple):
+    workspace: str
+    key: Key
+    secret_hash: str
+
+
+class RevokedKey(NamedTuple):
+    key: Key
+
+
+class NewWorkspace(NamedTuple):
+    name: str
+
+
+Administration = NewKey | RevokedKey | NewWorkspace | WorkspaceSettings
+
+
+@dataclass
+class Changes:
+    """Everything that the next commit writes."""
+
+    seq_before: int
+    tasks_before: dict[str, Record | None] = field(default_factory=dict)
+    events: list[LoggedEvent] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    administration: list[Administration] = field(default_factory=list)
+    pending: list[str] = field(default_factory=list)
+    """The tasks that were left pending, in order. The stored ready list does not have them."""
+
+
+@dataclass
+class ReadyQueue:
+    """One pool's candidates: the stored ready list as far as it was read, and `Changes.pending`."""
+
+    heap: list[tuple[Rank, str]] = field(default_factory=list)
+    read_to: Rank = (-1, 0)
+    exhausted: bool = False
+    pending_seen: int = 0
+
+
+class Ledger:
+    """A cache that cannot go stale, because only its owner writes the workspace.
+
+    With each task come its projects, and the ids of its dependents and members.
+    """
+
+    def __init__(
+        self,
+        workspace: str,
+        *,
+        settings: WorkspaceSettings,
+        seq: int = 0,
+        next_number: int = 1,
+        actors: Iterable[Actor] = (),
+    ) -> None:
+        self.workspace = workspace
+        self.settings = settings
+        self.seq = seq
+        self.next_number = next_number
+        self.actors = {actor.name: actor for actor in actors}
+        # In these three, None records that there is no such thing.
+        self.tasks: dict[str, Record | None] = {}
+        self.keys: dict[str, Key | None] = {}
+        self.other_workspaces: dict[str, str | None] = {}
+        # These two only grow, so that a refusal has nothing to undo. Readers check each entry.
+        self.dependents: defaultdict[str, set[str]] = defaultdict(set)
+        self.members: defaultdict[str, set[str]] = defaultdict(set)
+        self.ready: dict[Pool, ReadyQueue] = {}
+        self.changes = Changes(seq)
+
+    def put(self, task: Record) -> None:
+        self.changes.tasks_before.setdefault(task.id, self.tasks.get(task.id))
+        self.tasks[task.id] = task
+        if task.status is Status.PENDING:
+            self.changes.pending.append(task.id)
+
+    def administer(self, change: Administration) -> None:
+        self.changes.administration.append(change)
+        match change:
+            case WorkspaceSettings():
+                self.settings = change
+            case NewWorkspace(name):
+                self.other_workspaces[name] = name
+            case RevokedKey(key):
+                self.keys[key.key] = key
+            case NewKey(workspace, key) if workspace == self.workspace:
+                self.keys[key.key] = key
+                self.actors[key.actor] = Actor(key.actor, key.human)
+
+    def committed(self) -> None:
+        self.changes = Changes(self.seq)
+        self.ready.clear()
+        self.other_workspaces.clear()

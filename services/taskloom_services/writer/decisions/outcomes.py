@@ -1,0 +1,138 @@
+"""How work ends: review, completion, failure and cancellation, and the ways back from them."""
+
+from taskloom import commands
+from taskloom.lifecycle import OPEN, Status
+from taskloom.results import NoteKind
+from taskloom_services.writer.decisions import checks, status
+from taskloom_services.writer.decisions.claims import requeued
+from taskloom_services.writer.decisions.record import Record
+from taskloom_services.writer.decisions.turn import Result, Turn
+from taskloom_services.writer.decisions.waiting import tell_dependents
+
+
+def submit(turn: Turn, command: commands.Submit) -> Result:
+    return {"task": _send_to_review(turn, _reported(turn, command))}
+
+
+def complete(turn: Turn, command: commands.Complete) -> Result:
+    task = _reported(turn, command)
+    if task.review_required:
+        return {"task": _send_to_review(turn, task), "unblocked_tasks": []}
+    return _complete(turn, task, NoteKind.SUMMARY, task.summary)
+
+
+def _reported(turn: Turn, command: commands.Report) -> Record:
+    task = turn.change(checks.movable_task(turn, command))
+    task.summary, task.deliverables = command.summary, command.deliverables
+    return task
+
+
+def _send_to_review(turn: Turn, task: Record) -> Record:
+    task.status = Status.IN_REVIEW
+    status.stop_timers(task)
+    turn.emit_with_note(
+        "task.submitted", task, NoteKind.SUMMARY, task.summary, reviewer=task.reviewer
+    )
+    return task
+
+
+def _complete(turn: Turn, task: Record, kind: NoteKind, text: str | None) -> Result:
+    status.close(turn, task, Status.COMPLETED)
+    event = turn.emit_with_note("task.completed", task, kind, text)
+    return {"task": task, "unblocked_tasks": tell_dependents(turn, [task], event).unblocked}
+
+
+def approve(turn: Turn, command: commands.Approve) -> Result:
+    task = checks.movable_task(turn, command)
+    if checks.is_repeat(task, command):
+        return {"task": task, "unblocked_tasks": []}
+    task = turn.change(task)
+    task.approved_by = turn.caller.actor
+    return _complete(turn, task, NoteKind.FEEDBACK, command.feedback)
+
+
+def reject(turn: Turn, command: commands.Reject) -> Result:
+    task = turn.change(checks.movable_task(turn, command))
+    task.status = Status.IN_PROGRESS
+    # Also for work that was submitted by choice: the fix must not skip its review.
+    task.review_required = True
+    status.start_timers(turn, task)
+    turn.emit_with_note("task.rejected", task, NoteKind.FEEDBACK, command.feedback)
+    return {"task": task}
+
+
+def fail(turn: Turn, command: commands.Fail) -> Result:
+    return fail_task(turn, turn.change(checks.movable_task(turn, command)), command.reason)
+
+
+def fail_task(turn: Turn, task: Record, reason: str) -> Result:
+    status.close(turn, task, Status.FAILED)
+    if any(project.status is Status.CANCELLED for project in turn.ancestors(task)):
+        task.retry_at = None
+    event = turn.emit_with_note(
+        "task.failed", task, NoteKind.FAILURE, reason, retry_at=task.retry_at
+    )
+    return {"task": task, "stuck_tasks": tell_dependents(turn, [task], event).stuck}
+
+
+def cancel(turn: Turn, command: commands.Cancel) -> Result:
+    task = checks.movable_task(turn, command)
+    if checks.is_repeat(task, command):
+        return {"task": task, "stuck_tasks": [], "unblocked_tasks": [], "cancelled_tasks": []}
+    members = turn.descendants(task)
+    for member in members:
+        if member.retry_at is not None:
+            member = turn.change(member)
+            member.retry_at = None
+            turn.emit("task.updated", member, changed=["retry_at"], retry_at=None)
+    cancelled = []
+    for each in [*(member for member in members if member.status in OPEN), task]:
+        each = turn.change(each)
+        status.close(turn, each, Status.CANCELLED)
+        reason = command.reason if each.id == task.id else None
+        event = turn.emit_with_note("task.cancelled", each, NoteKind.NOTE, reason)
+        cancelled.append(each)
+    # Only now, or the project's own tasks would be reported as stuck on each other.
+    ripple = tell_dependents(turn, cancelled, event)
+    return {
+        "task": cancelled.pop(),
+        "stuck_tasks": ripple.stuck,
+        "unblocked_tasks": ripple.unblocked,
+        "cancelled_tasks": [each.id for each in cancelled],
+    }
+
+
+def retry(turn: Turn, command: commands.Retry) -> Result:
+    return retried(turn, requeued(turn, command))
+
+
+def retried(turn: Turn, task: Record) -> Result:
+    task.retry_count += 1
+    return _revived(turn, task, "task.retried")
+
+
+def reopen(turn: Turn, command: commands.Reopen) -> Result:
+    return _revived(turn, requeued(turn, command), "task.reopened", command.reason)
+
+
+def reactivate(turn: Turn, command: commands.Reactivate) -> Result:
+    task = turn.change(checks.movable_task(turn, command))
+    status.requeue(turn, task, keep_assignment=False)
+    return _revived(turn, task, "task.reactivated")
+
+
+def _revived(turn: Turn, task: Record, event_type: str, reason: str | None = None) -> Result:
+    event = turn.emit_with_note(event_type, task, NoteKind.NOTE, reason, stuck_on=task.stuck_on)
+    tell_dependents(turn, [task], event)
+    return {"task": task}
+
+
+def reconcile(turn: Turn, command: commands.Reconcile) -> Result:
+    task = turn.edit(checks.current_task(turn, command))
+    if not task.roll_up_is_due:
+        return {"task": task}
+    turn.change(task)
+    if task.status is not Status.COMPLETED:
+        return _complete(turn, task, NoteKind.NOTE, None)
+    status.requeue(turn, task, keep_assignment=False)
+    return _revived(turn, task, "task.reopened")

@@ -1,0 +1,151 @@
+"""Creating a project with its tasks, or appending to one."""
+
+import contextlib
+from collections import defaultdict, deque
+from collections.abc import Iterator
+
+from taskloom import errors
+from taskloom.commands import CreateProject, PlannedTask
+from taskloom.validation import plan_label
+from taskloom_services.writer.decisions import creation, editing, links
+from taskloom_services.writer.decisions.cycles import refuse_cycles
+from taskloom_services.writer.decisions.record import Record
+from taskloom_services.writer.decisions.turn import Result, Turn
+
+
+def create_project(turn: Turn, command: CreateProject) -> Result:
+    planned = command.tasks
+    turn.need(_mentioned_ids(command))
+    project, is_new = _project(turn, command)
+    existing = _existing(turn, project, planned) if command.skip_existing else {}
+    new = _new_tasks(turn, planned, existing)
+    ids = [(existing.get(index) or new[index]).id for index in range(len(planned))]
+
+    if is_new:
+        links.add_edges(turn, project, command.depends_on, command.until)
+        links.join_project(turn, project, command.parent)
+    for index, task in new.items():
+        with _naming(index, planned[index]):
+            edges = _edges(index, planned[index], ids)
+            links.add_edges(turn, task, edges, planned[index].until or command.until)
+            links.join_project(turn, task, planned[index].project or project.id)
+    created = [project] * is_new + list(new.values())
+    refuse_cycles(turn, created)
+    for task in _projects_first(turn, created):
+        creation.log_creation(turn, task)
+    for index, task in new.items():
+        with _naming(index, planned[index]):
+            _check_inside(turn, task, project)
+
+    wanted = {}
+    for index, task in existing.items():
+        with _naming(index, planned[index]):
+            wanted[task.id] = (_edges(index, planned[index], ids), planned[index].until)
+    if command.skip_existing and not is_new:
+        wanted[project.id] = (command.depends_on, None)
+    relinked = editing.add_lacking_edges(turn, wanted, command.until)
+    return {
+        "project": turn.task(project.id),
+        "tasks": list(new.values()),
+        "existing_tasks": [task.id for task in existing.values()],
+        "relinked_tasks": relinked,
+    }
+
+
+def _mentioned_ids(command: CreateProject) -> Iterator[str]:
+    yield from filter(None, (command.task, command.project, command.parent, *command.depends_on))
+    for task in command.tasks:
+        yield from filter(None, (task.id, task.project, *task.depends_on))
+
+
+def _project(turn: Turn, command: CreateProject) -> tuple[Record, bool]:
+    if command.project is not None:
+        return turn.project(command.project), False
+    if command.task is not None and command.skip_existing and turn.find(command.task):
+        return turn.project(command.task), False
+    project_id = command.task or _next_free_id(turn, {task.id for task in command.tasks})
+    return creation.new_task(turn, project_id, command), True
+
+
+def _existing(turn: Turn, project: Record, planned: list[PlannedTask]) -> dict[int, Record]:
+    """The planned tasks that the project already has, by their position in the plan."""
+    chosen = {task.id for task in planned}
+    by_id = {member.id: member for member in turn.descendants(project)}
+    by_title: defaultdict[str, deque[Record]] = defaultdict(deque)
+    for member in by_id.values():
+        if member.id not in chosen:
+            by_title[member.title].append(member)
+    found = {}
+    for index, task in enumerate(planned):
+        if task.id in by_id:
+            found[index] = by_id.pop(task.id)
+        elif task.id is None and by_title[task.title]:
+            found[index] = by_title[task.title].popleft()
+    return found
+
+
+def _new_tasks(
+    turn: Turn, planned: list[PlannedTask], existing: dict[int, Record]
+) -> dict[int, Record]:
+    chosen = {task.id for task in planned}
+    creation.need_ids(turn, sum(task.id is None for task in planned))
+    new = {}
+    for index, task in enumerate(planned):
+        if index not in existing:
+            with _naming(index, task):
+                new[index] = creation.new_task(turn, task.id or _next_free_id(turn, chosen), task)
+    return new
+
+
+def _next_free_id(turn: Turn, chosen: set[str | None]) -> str:
+    while (task_id := creation.next_id(turn)) in chosen:
+        pass
+    return task_id
+
+
+def _edges(index: int, task: PlannedTask, ids: list[str]) -> list[str]:
+    for target in task.depends_on_indices:
+        if target == index:
+            raise errors.SelfDependency(
+                f"It depends on its own index, {index}.", "Drop that index."
+            )
+        if not 0 <= target < len(ids):
+            raise errors.InvalidDependencyIndex(
+                f"The index {target} is outside the plan's {len(ids)} tasks.",
+                f"Indices run from 0 to {len(ids) - 1}.",
+                dependency_index=target,
+            )
+    return [*task.depends_on, *(ids[target] for target in task.depends_on_indices)]
+
+
+def _projects_first(turn: Turn, tasks: list[Record]) -> list[Record]:
+    """In the plan's order, but with each task after its project, whose waits it inherits."""
+    unplaced = {task.id: task for task in tasks}
+    ordered = []
+    for task in tasks:
+        if task.is_project:
+            links.check_depth(turn, task)
+        for each in reversed([task, *turn.ancestors(task)]):
+            if each.id in unplaced:
+                ordered.append(unplaced.pop(each.id))
+    return ordered
+
+
+def _check_inside(turn: Turn, task: Record, project: Record) -> None:
+    if all(ancestor.id != project.id for ancestor in turn.ancestors(task)):
+        raise errors.InvalidCommand(
+            f"Its `project`, {task.project}, is not inside {project.id}.",
+            "Leave `project` out, or name a project of this plan.",
+            field="project",
+        )
+
+
+@contextlib.contextmanager
+def _naming(index: int, task: PlannedTask) -> Iterator[None]:
+    """Make a refusal say which task of the plan it is about."""
+    try:
+        yield
+    except errors.Refusal as refusal:
+        refusal.message = f"In {plan_label(index, task.id, task.title)}: {refusal.message}"
+        refusal.details["index"] = index
+        raise

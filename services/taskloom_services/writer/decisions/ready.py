@@ -1,0 +1,48 @@
+"""Choosing the best ready tasks."""
+
+import heapq
+from typing import Final
+
+from taskloom_services.writer.decisions.ledger import ReadyQueue
+from taskloom_services.writer.decisions.missing import Missing, Pool, ReadyTasks
+from taskloom_services.writer.decisions.record import Record
+from taskloom_services.writer.decisions.turn import Turn
+
+READ_AHEAD: Final = 4
+
+
+def best_ready(turn: Turn, pool: Pool, count: int) -> list[Record]:
+    """By priority, then age, among the stored tasks and those that this batch has changed."""
+    ledger = turn.ledger
+    queue = ledger.ready.setdefault(pool, ReadyQueue())
+    for task_id in ledger.changes.pending[queue.pending_seen :]:
+        heapq.heappush(queue.heap, (turn.task(task_id).rank, task_id))
+    queue.pending_seen = len(ledger.changes.pending)
+
+    chosen: dict[str, Record] = {}
+    # Past `read_to`, a stored task that was not read yet may be better than the heap's best.
+    while len(chosen) < count and queue.heap:
+        if not queue.exhausted and queue.heap[0][0] > queue.read_to:
+            break
+        rank, task_id = heapq.heappop(queue.heap)
+        task = turn.task(task_id)
+        if task.rank == rank and _is_in(turn, task, pool):
+            chosen[task_id] = task
+    # They go back because the decision may yet be dropped. Once claimed, they are skipped.
+    for task in chosen.values():
+        heapq.heappush(queue.heap, (task.rank, task.id))
+    if len(chosen) < count and not queue.exhausted:
+        # Reading as many again as the batch has changed keeps the number of reads logarithmic.
+        limit = count + len(ledger.changes.tasks_before) + READ_AHEAD
+        raise Missing(ReadyTasks(pool, queue.read_to, limit))
+    return list(chosen.values())
+
+
+def _is_in(turn: Turn, task: Record, pool: Pool) -> bool:
+    return (
+        task.is_ready(turn.now)
+        and task.assigned_to in (None, pool.actor)
+        and pool.kind in (None, task.kind)
+        and all(tag in task.tags for tag in pool.tags)
+        and (pool.project is None or any(pool.project == up.id for up in turn.ancestors(task)))
+    )

@@ -1,0 +1,79 @@
+"""A task as the writer keeps it."""
+
+import dataclasses
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Final, Self
+
+from taskloom.lifecycle import HELD, PRIORITY_RANK, WAITING, WORKING, Status
+from taskloom.messages import to_json
+from taskloom.task import Task
+
+Rank = tuple[int, int]
+
+
+@dataclass(kw_only=True)
+class Record(Task):
+    """Adds the bookkeeping that no reply shows."""
+
+    number: int = 0
+    """The `seq` of its creation, which gives its age."""
+    status_logged: bool = True
+    """False from a change of status that a dependency caused until `task.reconcile` logs it."""
+    overdue_reported: bool = False
+    awaits_schedule: bool = False
+    lease_expiries: int = 0
+    serialized: bytes | None = dataclasses.field(default=None, compare=False, repr=False)
+
+    def draft(self) -> Self:
+        """A copy to change. Its lists are shared, so replace them instead of appending."""
+        copy = object.__new__(type(self))
+        copy.__dict__ = self.__dict__.copy()
+        copy.serialized = None
+        return copy
+
+    @property
+    def document(self) -> bytes:
+        """The task as JSON. Ask only once the decision is over."""
+        if self.serialized is None:
+            public = self.__dict__.copy()
+            for name in _BOOKKEEPING:
+                del public[name]
+            self.serialized = to_json(public)
+        return self.serialized
+
+    @property
+    def rank(self) -> Rank:
+        return PRIORITY_RANK[self.priority], self.number
+
+    @property
+    def waiting_status(self) -> Status:
+        """What it is whenever nobody holds it and it is not closed."""
+        return Status.BLOCKED if self.blocked_by or self.hold is not None else Status.PENDING
+
+    @property
+    def roll_up_is_due(self) -> bool:
+        if self.progress is None or self.status is Status.CANCELLED:
+            return False
+        return self.progress.finished != (self.status is Status.COMPLETED)
+
+    @property
+    def wake_at(self) -> datetime | None:
+        """When the clock must next send `task.tick`."""
+        if self.status in WAITING:
+            return self.scheduled_at if self.awaits_schedule else None
+        overdue_at = None if self.overdue_reported else self.overdue_at
+        if overdue_at and self.lease_expires_at:
+            return min(overdue_at, self.lease_expires_at)
+        return overdue_at or self.lease_expires_at or self.retry_at
+
+    def check_invariants(self) -> None:
+        status = self.status
+        assert status not in WAITING or status is self.waiting_status, self.id
+        assert status not in HELD or (self.assignee and self.claimed_at), self.id
+        assert (status in WORKING) == (self.overdue_at is not None), self.id
+        assert status in WORKING or self.lease_expires_at is None, self.id
+        assert status is Status.FAILED or self.retry_at is None, self.id
+
+
+_BOOKKEEPING: Final = tuple(Record.__dataclass_fields__.keys() - Task.__dataclass_fields__.keys())

@@ -1,0 +1,49 @@
+"""Making sure that a partition has one writer.
+
+The writer holds an advisory lock on the one connection that it commits through. To lose the lock
+is to lose the connection, so a writer that was paused and replaced has no way left to commit.
+"""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+from typing import Final
+
+from taskloom_services.foundation import database
+from taskloom_services.foundation.database import Connection, sql
+
+#: A live writer uses its connection at least this often.
+PULSE_SECONDS: Final = 1.0
+#: A standby ends the connection of a writer that has been silent for this long.
+SILENCE_SECONDS: Final = 3.5
+STANDBY_SECONDS: Final = 0.25
+
+_LOCK_SPACE: Final = 0x6C6F6F6D  # "loom"
+_EVICT: Final = sql("writer", "evict_silent_writer")
+
+# Every statement here probes an index. With the other plans ruled out, a plan that is made once,
+# on empty tables, stays right as they grow.
+_PLANNER: Final = {
+    "plan_cache_mode": "force_generic_plan",
+    "enable_seqscan": "off",
+    "enable_bitmapscan": "off",
+    "enable_hashjoin": "off",
+    "enable_mergejoin": "off",
+}
+
+
+@contextlib.asynccontextmanager
+async def own_partition(dsn: str, partition: int) -> AsyncIterator[Connection]:
+    """Stand by until the partition is free, then give the connection that owns it."""
+    connection = await database.connect(dsn, f"writer {partition}", **_PLANNER)
+    try:
+        # An acknowledged command must be on disk, whatever the server's default is.
+        if await connection.fetchval("SHOW synchronous_commit") == "off":
+            await connection.execute("SET synchronous_commit = on")
+        lock = "SELECT pg_try_advisory_lock($1, $2)"
+        while not await connection.fetchval(lock, _LOCK_SPACE, partition):
+            await connection.execute(_EVICT, _LOCK_SPACE, partition, SILENCE_SECONDS)
+            await asyncio.sleep(STANDBY_SECONDS)
+        yield connection
+    finally:
+        connection.terminate()

@@ -1,0 +1,108 @@
+"""Messages from the stream, and the requests in them."""
+
+import asyncio
+import contextlib
+import hashlib
+from collections import deque
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Final
+
+import orjson
+from nats.aio.msg import Msg
+
+from taskloom import limits
+from taskloom.commands import Command
+from taskloom.errors import Refusal
+from taskloom.messages import COMMANDS, request_id
+from taskloom.subjects import Sender
+
+QUEUED_BYTES: Final = 4 * limits.MESSAGE_BYTES
+#: A batch ends with the message that takes it past this size: about a thousand plain commands.
+BATCH_BYTES: Final = 128 * limits.KIB
+
+#: A resend may carry new values for these and still be the same command.
+_PATIENCE_FIELDS: Final = ("deadline", "wait_seconds")
+
+
+class Inbox:
+    """Holds a bounded backlog. Beyond it, flow control leaves messages in the stream."""
+
+    def __init__(self) -> None:
+        self._messages: deque[Msg] = deque()
+        self._bytes = 0
+        self._filled = asyncio.Event()
+        self._drained = asyncio.Event()
+
+    async def put(self, message: Msg) -> None:
+        while self._bytes > QUEUED_BYTES:
+            self._drained.clear()
+            await self._drained.wait()
+        self._messages.append(message)
+        self._bytes += len(message.data)
+        self._filled.set()
+
+    async def take(self, wait_seconds: float) -> list[Msg]:
+        """Whatever has queued up. It waits only while there is nothing."""
+        if not self._messages:
+            self._filled.clear()
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(wait_seconds):
+                    await self._filled.wait()
+        batch, size = [], 0
+        while self._messages and size < BATCH_BYTES:
+            batch.append(self._messages.popleft())
+            size += len(batch[-1].data)
+        self._bytes -= size
+        self._drained.set()
+        return batch
+
+
+@dataclass(slots=True, eq=False)
+class Envelope:
+    """One message's requests. It is answered when the last of them is."""
+
+    sender: Sender
+    is_array: bool
+    replies: list[bytes]
+    unanswered: int
+
+
+@dataclass(slots=True, eq=False)
+class Item:
+    """One request."""
+
+    envelope: Envelope
+    position: int
+    id: str | None
+    command: Command | Refusal
+    receipt: str | None = None
+    """The name of its receipt. One that cannot be stored has none."""
+    digest: int = 0
+    waits_until: datetime | None = None
+    echoes: list["Item"] = field(default_factory=list)
+    """Earlier copies of this waiting claim, which get the same reply."""
+
+
+def read_items(sender: Sender, requests: list[object], *, is_array: bool) -> list[Item]:
+    envelope = Envelope(sender, is_array, [b""] * len(requests), len(requests))
+    return [_read_item(envelope, position, raw) for position, raw in enumerate(requests)]
+
+
+def _read_item(envelope: Envelope, position: int, raw: object) -> Item:
+    try:
+        command = COMMANDS.parse(raw)
+        item = Item(envelope, position, command.id, command)
+    except Refusal as refusal:
+        item = Item(envelope, position, request_id(raw), refusal)
+    if item.id is None or not isinstance(raw, dict):
+        return item
+    for name in _PATIENCE_FIELDS:
+        raw.pop(name, None)
+    try:
+        content = orjson.dumps(raw, option=orjson.OPT_SORT_KEYS)
+    except orjson.JSONEncodeError:
+        return item
+    item.digest = int.from_bytes(hashlib.blake2b(content, digest_size=8).digest(), signed=True)
+    item.receipt = f"{envelope.sender.workspace}.{envelope.sender.key}.{item.id}"
+    return item

@@ -1,0 +1,54 @@
+"""Copying committed events from the log to NATS."""
+
+import itertools
+from collections.abc import Iterable
+from typing import Final
+
+import orjson
+from nats.aio.client import Client
+
+from taskloom import limits, subjects
+from taskloom.messages import json_array, split_by_size
+from taskloom_services.foundation.database import Pool, sql
+from taskloom_services.foundation.event_log import read_events
+from taskloom_services.foundation.replies import page_bytes
+from taskloom_services.writer.decisions.ledger import LoggedEvent
+
+_BEHIND: Final = sql("writer", "relay_behind")
+_RECORD: Final = sql("writer", "relay_record")
+
+
+class Relay:
+    def __init__(self, nats: Client, pool: Pool) -> None:
+        self._nats = nats
+        self._pool = pool
+        self._unrecorded: dict[str, int] = {}
+
+    async def resume(self, partition: int) -> None:
+        """Publish whatever an earlier writer committed and may not have published."""
+        for workspace, seq in await self._pool.fetch(_BEHIND, partition):
+            while events := await read_events(self._pool, workspace, seq):
+                logged = (
+                    LoggedEvent(e["data"]["seq"], e["type"], e["subject"], orjson.dumps(e))
+                    for e in events
+                )
+                await self.publish(workspace, logged)
+                seq = events[-1]["data"]["seq"]
+
+    async def publish(self, workspace: str, events: Iterable[LoggedEvent]) -> None:
+        for event_type, same_type in itertools.groupby(events, lambda event: event.type):
+            run = list(same_type)
+            bodies = (event.body for event in run)
+            for group in split_by_size(bodies, page_bytes(self._nats), limits.PAGE_ITEMS):
+                body = json_array(group)
+                # One that NATS cannot carry leaves a gap, which subscribers fill from the log.
+                if len(body) <= self._nats.max_payload:
+                    await self._nats.publish(subjects.events(workspace, event_type), body)
+            self._unrecorded[workspace] = run[-1].seq
+
+    async def record(self) -> None:
+        positions, self._unrecorded = self._unrecorded, {}
+        if positions:
+            # Recording comes last: a crash here repeats events, which consumers skip.
+            await self._nats.flush()
+            await self._pool.execute(_RECORD, list(positions), list(positions.values()))

@@ -1,0 +1,1 @@
+SELECT id, replies FROM reply_runs WHERE id = ANY($1::bigint[])

@@ -1,0 +1,142 @@
+"""Loading rows into ledgers."""
+
+import heapq
+from collections.abc import Collection, Iterable
+from datetime import UTC, datetime
+from typing import Final, assert_never
+
+import asyncpg
+from pydantic import TypeAdapter
+
+from taskloom import limits
+from taskloom.commands import WorkspaceSettings
+from taskloom.results import Actor
+from taskloom_services.foundation.database import Connection, sql
+from taskloom_services.foundation.keys import key_from_row
+from taskloom_services.writer.commit import Receipt
+from taskloom_services.writer.decisions import missing
+from taskloom_services.writer.decisions.ledger import Ledger
+from taskloom_services.writer.decisions.record import Record
+
+#: Roughly how much memory the cached ledgers may take before they are all dropped.
+CACHE_BYTES: Final = 192 * limits.MIB
+#: What a cached task costs beside its JSON, which is held once as bytes and once as values.
+TASK_OVERHEAD_BYTES: Final = 2 * limits.KIB
+ABSENT_TASK_BYTES: Final = 128
+
+_WORKSPACE: Final = sql("writer", "load_workspace")
+_KEYS: Final = sql("writer", "load_keys")
+_TASKS: Final = sql("writer", "load_tasks")
+_DOWNSTREAM: Final = sql("writer", "find_downstream")
+_READY: Final = sql("writer", "find_ready")
+_RECEIPTS: Final = sql("writer", "load_receipts")
+_REPLIES: Final = sql("writer", "load_replies")
+
+_read_record: Final = TypeAdapter(Record).validate_json
+
+
+class Store:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._ledgers: dict[str, Ledger] = {}
+        self._cached_bytes = 0
+
+    async def ledger(self, workspace: str) -> Ledger | None:
+        if workspace not in self._ledgers:
+            row = await self._connection.fetchrow(_WORKSPACE, workspace)
+            if row is None:
+                return None
+            ledger = Ledger(
+                workspace,
+                settings=WorkspaceSettings.model_validate_json(row["settings"]),
+                seq=row["seq"],
+                next_number=row["next_number"],
+                actors=(Actor(*actor) for actor in row["actors"]),
+            )
+            await self._load_keys(ledger, row["admin_keys"])
+            self._ledgers[workspace] = ledger
+        return self._ledgers[workspace]
+
+    async def load(self, ledger: Ledger, need: missing.Need) -> None:
+        match need:
+            case missing.Tasks(ids):
+                await self._load_tasks(ledger, ids)
+            case missing.Downstream(ids):
+                found = await self._connection.fetchval(_DOWNSTREAM, ledger.workspace, list(ids))
+                await self._load_tasks(ledger, found)
+            case missing.ReadyTasks():
+                await self._load_ready(ledger, need)
+            case missing.Keys(ids):
+                await self._load_keys(ledger, ids)
+            case missing.WorkspaceName(name):
+                ledger.other_workspaces[name] = await self._connection.fetchval(_WORKSPACE, name)
+            case _:
+                assert_never(need)
+
+    async def receipts(self, names: Iterable[str]) -> dict[str, Receipt]:
+        wanted = list(names)
+        rows = await self._connection.fetch(_RECEIPTS, wanted) if wanted else []
+        if not rows:
+            return {}
+        found = await self._connection.fetch(_REPLIES, list({row["reply_run"] for row in rows}))
+        runs = {run["id"]: run["replies"] for run in found}
+        return {
+            row["command"]: Receipt(row["digest"], runs[row["reply_run"]][row["position"]])
+            for row in rows
+            if row["reply_run"] in runs
+        }
+
+    def committed(self, ledgers: Iterable[Ledger]) -> None:
+        for ledger in ledgers:
+            for task_id, before in ledger.changes.tasks_before.items():
+                self._cached_bytes += _cost(ledger.tasks[task_id]) - _cost(before)
+            ledger.committed()
+        if self._cached_bytes > CACHE_BYTES:
+            self.forget()
+
+    def forget(self) -> None:
+        self._ledgers.clear()
+        self._cached_bytes = 0
+
+    async def _load_keys(self, ledger: Ledger, ids: Collection[str]) -> None:
+        if wanted := [each for each in ids if each not in ledger.keys]:
+            rows = await self._connection.fetch(_KEYS, ledger.workspace, wanted)
+            ledger.keys |= dict.fromkeys(wanted) | {row["key"]: key_from_row(row) for row in rows}
+
+    async def _load_tasks(self, ledger: Ledger, ids: Collection[str]) -> None:
+        while wanted := [each for each in ids if each not in ledger.tasks]:
+            rows = await self._connection.fetch(_TASKS, ledger.workspace, wanted)
+            ledger.tasks.update(dict.fromkeys(wanted))
+            self._cached_bytes += ABSENT_TASK_BYTES * len(wanted)
+            ids = {project for row in rows if (project := self._cache(ledger, row).project)}
+
+    def _cache(self, ledger: Ledger, row: asyncpg.Record) -> Record:
+        task = _read_record(row["document"])
+        task.number = row["number"]
+        task.status_logged = row["status_logged"]
+        task.overdue_reported = row["overdue_reported"]
+        task.awaits_schedule = row["awaits_schedule"]
+        task.lease_expiries = row["lease_expiries"]
+        task.serialized = row["document"]
+        ledger.tasks[task.id] = task
+        if row["dependents"]:
+            ledger.dependents[task.id].update(row["dependents"])
+        if row["members"]:
+            ledger.members[task.id].update(row["members"])
+        self._cached_bytes += _cost(task) - ABSENT_TASK_BYTES
+        return task
+
+    async def _load_ready(self, ledger: Ledger, need: missing.ReadyTasks) -> None:
+        rows = await self._connection.fetch(
+            _READY, ledger.workspace, datetime.now(UTC), *need.pool, *need.after, need.limit
+        )
+        await self._load_tasks(ledger, [row["id"] for row in rows])
+        queue = ledger.ready[need.pool]
+        for priority, number, task_id in rows:
+            queue.read_to = (priority, number)
+            heapq.heappush(queue.heap, (queue.read_to, task_id))
+        queue.exhausted = len(rows) < need.limit
+
+
+def _cost(task: Record | None) -> int:
+    return ABSENT_TASK_BYTES if task is None else TASK_OVERHEAD_BYTES + 2 * len(task.document)
