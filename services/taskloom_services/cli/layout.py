@@ -26,7 +26,7 @@ def table(rows: Iterable[Sequence[str]], headings: Sequence[str] = (), indent: s
     widths = [max(map(width_of, column)) for column in zip(*cells, strict=True)]
     for *fixed, last in cells:
         start = indent + "".join(
-            cell + " " * (width - width_of(cell)) + GAP
+            pad(cell, width) + GAP
             for cell, width, is_used in zip(fixed, widths, used, strict=False)
             if is_used
         )
@@ -61,6 +61,10 @@ def fit(text: str, taken: int) -> str:
     from rich.cells import set_cell_size
 
     return set_cell_size(click.unstyle(text), room - 1) + "…"
+
+
+def pad(text: str, width: int) -> str:
+    return text + " " * (width - width_of(text))
 
 
 def width_of(text: str) -> int:

@@ -1,0 +1,194 @@
+"""Reading a YAML or JSON file that a person wrote, without guessing at the types of its values."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, BinaryIO, Final, Self
+
+import yaml
+
+from taskloom import limits
+from taskloom.errors import InvalidCommand, LimitExceeded
+
+DEPTH_MAX: Final = 2 * limits.METADATA_DEPTH
+
+Location = Sequence[str | int]
+
+_LOADER: Final = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_NULL_TAG: Final = "tag:yaml.org,2002:null"
+_MERGE_TAG: Final = "tag:yaml.org,2002:merge"
+_OVER_LIMIT: Final = f"over the limit of {limits.MESSAGE_BYTES // limits.MIB} MiB"
+
+
+class Bare(str):
+    """A value without quotes, as it was typed: `1.10` is not 1.1, and `no` is not false."""
+
+
+class _RepeatedKey(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Document:
+    name: str
+    text: str
+
+    @classmethod
+    def read(cls, file: BinaryIO, name: str) -> Self:
+        content = file.read(limits.MESSAGE_BYTES + 1)
+        if len(content) > limits.MESSAGE_BYTES:
+            raise LimitExceeded(f"{name} is {_OVER_LIMIT}.", "Split it into several plans.")
+        try:
+            return cls(name, content.decode(json.detect_encoding(content)))
+        except UnicodeDecodeError as error:
+            line = content.count(b"\n", 0, error.start) + 1
+            raise InvalidCommand(
+                f"{name}:{line}: This is not UTF-8 text.", "Save the file as UTF-8."
+            ) from None
+
+    def parse(self) -> Any:
+        try:
+            if self._is_json:
+                return self._parse_json()
+            root = self._compose(self.text)
+            return root and self._value(root)
+        except RecursionError:
+            raise self.problem(None, "It is nested too deeply.") from None
+
+    def line_of(self, location: Location) -> int | None:
+        """The line of a value, or of the nearest one around it."""
+        node = self._outline()
+        line = _line(node.start_mark) if node else None
+        for step in location:
+            if (found := dict(_children(node)).get(step)) is None:
+                break
+            line, node = found
+        return line
+
+    def place(self, line: int | None) -> str:
+        return f"{self.name}:{line}" if line else self.name
+
+    def problem(self, line: int | None, cause: str, hint: str = "") -> InvalidCommand:
+        hint = hint or "Correct the file. Nothing was changed."
+        return InvalidCommand(f"{self.place(line)}: {cause}", hint, file=self.name, line=line)
+
+    @property
+    def _is_json(self) -> bool:
+        # Tabs and surrogate pairs are legal in JSON, and not in YAML.
+        name = self.name.lower()
+        looks_like_it = self.text.lstrip().startswith("{") and not name.endswith((".yaml", ".yml"))
+        return name.endswith(".json") or looks_like_it
+
+    def _parse_json(self) -> Any:
+        try:
+            return json.loads(
+                self.text,
+                parse_int=Bare,
+                parse_float=Bare,
+                parse_constant=str,
+                object_pairs_hook=_distinct,
+            )
+        except json.JSONDecodeError as error:
+            cause = (
+                f"This is not valid JSON: {error.msg.removesuffix(' at')} (column {error.colno})."
+            )
+            hint = "JSON needs double quotes, and allows no comment and no comma before ] or }."
+            raise self.problem(error.lineno, cause, hint) from None
+        except _RepeatedKey as repeated:
+            if outline := self._outline():
+                self._value(outline)  # Refuses it too, and knows the line.
+            raise self.problem(None, f"`{repeated}` is given twice.") from None
+
+    def _outline(self) -> yaml.Node | None:
+        """Only the YAML parser keeps line numbers, and it reads nearly all JSON."""
+        text = self.text.replace("\t", " ").replace("\\u", "\\\\") if self._is_json else self.text
+        try:
+            return self._compose(text)
+        except InvalidCommand:
+            return None
+
+    def _compose(self, text: str) -> yaml.Node | None:
+        try:
+            self._check_expansion(text)
+            root: yaml.Node | None = yaml.compose(text, _LOADER)
+        except yaml.MarkedYAMLError as error:
+            cause = ", ".join(filter(None, (error.context, error.problem)))
+            hint = "Indent with spaces, and quote a text that holds ': ' or starts with a symbol."
+            raise self.problem(
+                _line(error.problem_mark), f"This is not valid YAML: {cause}.", hint
+            ) from None
+        except yaml.reader.ReaderError as error:
+            line = text.count("\n", 0, text.find(chr(error.character))) + 1
+            raise self.problem(line, "It holds a control character.") from None
+        return root
+
+    def _check_expansion(self, text: str) -> None:
+        """Aliases can make a small file huge, and deep nesting overflows libyaml's stack."""
+        size = 0
+        sizes: dict[str | None, int] = {}
+        unfinished: list[tuple[str | None, int]] = []
+        for event in yaml.parse(text, _LOADER):
+            if isinstance(event, yaml.AliasEvent):
+                size += sizes.get(event.anchor, 0)
+            elif isinstance(event, yaml.ScalarEvent):
+                sizes[event.anchor] = len(event.value) + len('"", ')
+                size += sizes[event.anchor]
+            elif isinstance(event, yaml.CollectionStartEvent):
+                unfinished.append((event.anchor, size))
+                size += len("[], ")
+            elif isinstance(event, yaml.CollectionEndEvent):
+                anchor, size_before = unfinished.pop()
+                sizes[anchor] = size - size_before
+            if len(unfinished) > DEPTH_MAX:
+                raise self.problem(_line(event.start_mark), "It is nested too deeply.")
+            if size > limits.MESSAGE_BYTES:
+                cause = f"With its aliases written out, it is {_OVER_LIMIT}."
+                raise self.problem(_line(event.start_mark), cause)
+
+    def _value(self, node: yaml.Node) -> Any:
+        if isinstance(node, yaml.SequenceNode):
+            return [self._value(item) for item in node.value]
+        if isinstance(node, yaml.ScalarNode):
+            return None if node.tag == _NULL_TAG else node.value if node.style else Bare(node.value)
+        own: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        for key, value in node.value:
+            line = _line(key.start_mark)
+            if key.tag == _MERGE_TAG:
+                merged = self._merged(value, line) | merged
+            elif not isinstance(key, yaml.ScalarNode):
+                raise self.problem(line, "A field's name must be text.", "Put the text in quotes.")
+            elif key.value in own:
+                hint = "Remove one, or add the `-` that starts the next task."
+                raise self.problem(line, f"`{key.value}` is given twice.", hint)
+            else:
+                own[key.value] = self._value(value)
+        return merged | own
+
+    def _merged(self, node: yaml.Node, line: int) -> dict[str, Any]:
+        value = self._value(node)
+        sources = value if isinstance(value, list) else [value]
+        if not all(isinstance(source, dict) for source in sources):
+            raise self.problem(line, "`<<` must name a group of fields.")
+        return {key: item for source in reversed(sources) for key, item in source.items()}
+
+
+def _line(mark: Any) -> int:
+    return int(mark.line) + 1
+
+
+def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        raise _RepeatedKey(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    return fields
+
+
+def _children(node: yaml.Node | None) -> Iterator[tuple[str | int, tuple[int, yaml.Node]]]:
+    if isinstance(node, yaml.MappingNode):
+        for key, value in node.value:
+            yield str(key.value), (_line(key.start_mark), value)
+    elif isinstance(node, yaml.SequenceNode):
+        for index, item in enumerate(node.value):
+            yield index, (_line(item.start_mark), item)

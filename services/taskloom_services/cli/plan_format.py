@@ -1,0 +1,92 @@
+"""From a plan as people type it to a `project.create`. Checking the values is the server's job."""
+
+import hashlib
+import json
+import re
+from typing import Any, Final
+
+from taskloom.errors import Refusal
+from taskloom_services.cli.documents import Bare, Document, Location
+from taskloom_services.cli.output import Json
+
+SLUG_CHARACTERS: Final = 40
+
+_SHAPE_HINT: Final = "A plan has a `title` and a list of `tasks`. See `taskloom plan --help`."
+_OURS_TO_SET: Final = ("type", "task", "skip_existing", "deadline")
+_CHOICES: Final = ("priority", "kind", "until")
+_COMMA_SEPARATED: Final = ("depends_on", "depends_on_indices", "tags")
+_JSON_LITERAL: Final = re.compile(r"true|false|-?(0|[1-9]\d{0,17})(\.\d+)?(e[+-]?\d\d?)?")
+
+
+def to_command(document: Document) -> Json:
+    content = document.parse()
+    if not isinstance(content, dict) or not isinstance(content.get("tasks"), list):
+        line = document.line_of(["tasks"])
+        raise document.problem(line, "It has no list called `tasks`.", _SHAPE_HINT)
+    for name in _OURS_TO_SET:
+        if name in content:
+            line = document.line_of([name])
+            raise document.problem(line, f"`{name}` is not a field of a plan.", _SHAPE_HINT)
+    tasks = [_task(entry) for entry in content.pop("tasks")]
+    fields = _fields({name: value for name, value in content.items() if not name.startswith("x-")})
+    if "id" in fields:
+        fields["task"] = fields.pop("id")
+    elif "project" not in fields and isinstance(fields.get("title"), str):
+        fields["task"] = _id_from(fields["title"])
+    return {**fields, "tasks": tasks, "skip_existing": True}
+
+
+def locate(refusal: Refusal, document: Document) -> None:
+    """Put the file and the line that the server's refusal is about into its message."""
+    field = refusal.details.get("field") or ""
+    if not field.startswith("tasks[") and (named := re.search(r"tasks\[\d+]", refusal.message)):
+        field = f"{named[0]}.{field}"
+    steps = re.findall(r"[^.\[\]]+", "id" if field == "task" else field)
+    location: Location = [int(step) if step.isdecimal() else step for step in steps]
+    line = document.line_of(location) if location else None
+    refusal.message = f"{document.place(line)}: {refusal.message}"
+    refusal.details = {**refusal.details, "file": document.name, "line": line}
+
+
+def _task(entry: Any) -> Any:
+    if isinstance(entry, dict):
+        return _fields(entry)
+    return {"title": entry or ""} if isinstance(entry, str | None) else entry
+
+
+def _fields(typed: Json) -> Json:
+    return {name: _value(name, value) for name, value in typed.items() if not _is_empty(value)}
+
+
+def _value(name: str, value: Any) -> Any:
+    if name == "metadata":
+        return _with_literals(value)
+    if name in _CHOICES and isinstance(value, str):
+        return value.strip().lower()
+    if name in _COMMA_SEPARATED and isinstance(value, str):
+        value = [item.strip() for item in value.split(",")]
+    return [item for item in value if not _is_empty(item)] if isinstance(value, list) else value
+
+
+def _is_empty(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _with_literals(value: Any) -> Any:
+    """The server converts text to each field's type, but knows none inside `metadata`."""
+    if isinstance(value, dict):
+        return {name: _with_literals(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_with_literals(item) for item in value]
+    is_literal = isinstance(value, Bare) and _JSON_LITERAL.fullmatch(value.lower())
+    return json.loads(value.lower()) if is_literal else value
+
+
+def _id_from(title: str) -> str:
+    words = title.lower().split()
+    slug = "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:SLUG_CHARACTERS].strip("-")
+    if slug == "-".join(words):
+        return slug
+    # The slug lost something, so "C port" and "C++ port" would become one project.
+    digest = hashlib.sha256(" ".join(words).encode(errors="replace")).hexdigest()[:6]
+    return f"{slug or 'plan'}-{digest}"

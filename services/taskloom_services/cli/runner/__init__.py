@@ -1,0 +1,1 @@
+"""What `taskloom work` runs on: claiming tasks, running a command for each, and reporting."""

@@ -1,0 +1,122 @@
+"""One attempt at one task: run the command, and report how it went."""
+
+import asyncio
+import os
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Final, TypeVar
+
+from taskloom.client import Client
+from taskloom.errors import Refusal, Unavailable
+from taskloom.jobs import Job
+from taskloom_services.cli.runner.identity import Identity
+from taskloom_services.cli.runner.process import Process, running
+from taskloom_services.cli.runner.watchdog import Watchdog
+
+#: The events with which an attempt ends, and the word for each ending.
+ENDINGS: Final = {
+    "task.completed": "completed",
+    "task.submitted": "in_review",
+    "task.failed": "failed",
+    "task.blocked": "blocked",
+    "task.released": "released",
+    "task.cancelled": "cancelled",
+}
+LOST: Final = "lost"
+INTERRUPTED: Final = "interrupted"
+
+_SERVER_SECRETS: Final = (
+    "TASKLOOM_DATABASE_URL",
+    "TASKLOOM_NATS_URL",
+    "TASKLOOM_NATS_SYSTEM_URL",
+    "TASKLOOM_NATS_ISSUER_SEED",
+)
+
+_Answer = TypeVar("_Answer")
+
+
+@dataclass(frozen=True)
+class Workshop:
+    """What all the attempts of one `work` share."""
+
+    client: Client
+    identity: Identity
+    command: Sequence[str]
+    watchdog: Watchdog
+    stopping: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Attempt:
+    def __init__(self, workshop: Workshop, job: Job) -> None:
+        self._workshop = workshop
+        self._claimed_by_seq = workshop.client.seq
+        self.job = job
+        self.began = time.monotonic()
+        self.process: Process | None = None
+
+    async def run(self) -> str:
+        """Returns one of the words of `ENDINGS`, or `LOST`, or `INTERRUPTED`."""
+        shop = self._workshop
+        brief = await self._despite_outages(self.job.brief)
+        async with running(shop.command, self._environment(), brief.text, shop.watchdog) as process:
+            self.process = process
+            await _first_of(process.exited, self.job.lost, shop.stopping)
+            if self.job.lost.is_set() and await self._ended_by_command():
+                await _first_of(process.exited, shop.stopping)
+            finished = process.exited.is_set()
+        if self.job.lost.is_set():
+            return await self._ended_by_command() or LOST
+        return await self._report(process) if finished else INTERRUPTED
+
+    async def _report(self, process: Process) -> str:
+        try:
+            if process.status == 0:
+                task = await self._despite_outages(
+                    lambda: self.job.complete(process.output or None)
+                )
+            else:
+                reason = f"{process.ending}\n{process.output}".strip()
+                task = await self._despite_outages(lambda: self.job.fail(reason))
+        except Refusal:
+            self.job.lost.set()
+            return await self._ended_by_command() or LOST
+        return task.status.value
+
+    async def _ended_by_command(self) -> str | None:
+        """The ending, if it came from our own key: the command may report on its task itself."""
+        page = await self._despite_outages(
+            lambda: self._workshop.client.list_events(
+                task=self.job.id, event_type=list(ENDINGS), after=self._claimed_by_seq, limit=1
+            )
+        )
+        ours = (each for each in page.events if each.data["actor"] == self._workshop.identity.actor)
+        return next((ENDINGS[event.type] for event in ours), None)
+
+    async def _despite_outages(self, request: Callable[[], Awaitable[_Answer]]) -> _Answer:
+        while True:
+            try:
+                return await request()
+            except Unavailable:
+                if self._workshop.client.closed:
+                    raise
+
+    def _environment(self) -> dict[str, str]:
+        identity = self._workshop.identity
+        return {
+            name: value for name, value in os.environ.items() if name not in _SERVER_SECRETS
+        } | {
+            "TASKLOOM_TASK": self.job.id,
+            "TASKLOOM_ATTEMPT": str(self.job.task.attempt),
+            "TASKLOOM_URL": identity.url,
+            "TASKLOOM_TOKEN": identity.token.text,
+        }
+
+
+async def _first_of(*events: asyncio.Event) -> None:
+    waits = [asyncio.create_task(event.wait()) for event in events]
+    try:
+        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for wait in waits:
+            wait.cancel()
