@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import itertools
-import json
 import shutil
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
@@ -14,14 +13,14 @@ from typing import Final, Protocol, Self
 from pydantic import SecretStr
 
 from taskloom import Client
-from taskloom.connection import Connection, connection_file
+from taskloom.connection import Connection
 from taskloom.subjects import FIRST_WORKSPACE
 from taskloom.tokens import Token
 from taskloom_services.foundation.schema import migrate
 from taskloom_services.foundation.settings import Settings
 from taskloom_services.local import checks
+from taskloom_services.local.admin import write_connection
 from taskloom_services.local.child import Child
-from taskloom_services.local.files import write_private
 from taskloom_services.local.nats import STORE_FOLDER, Nats
 from taskloom_services.local.ports import LOOPBACK, free_port, http_url
 from taskloom_services.local.postgres import Postgres
@@ -50,9 +49,9 @@ async def wait_for(child: Child, check: Callable[[], Awaitable[object]]) -> None
         await check()
 
     try:
-        await asyncio.wait_for(until_working(passes_while_alive), START_SECONDS)
-    except TimeoutError:
-        raise AssertionError(f"{child.program.name} is not ready:\n{child.last_words()}") from None
+        await until_working(passes_while_alive, START_SECONDS)
+    except NotWorking as error:
+        raise AssertionError(f"{error}\n{child.last_words()}") from None
 
 
 @dataclass(frozen=True)
@@ -186,9 +185,7 @@ class Stack:
         token = Token.parse(self.token)
         async with checks.postgres_connection(self.database_url) as connection:
             await connection.execute(_ADD_ADMIN, token.workspace, token.key, token.secret_hash)
-        addresses = {"url": self.url, "nats_url": self.nats_url}
-        admin = {"workspace": token.workspace, "key": token.key, "token": self.token}
-        write_private(connection_file(self.home), json.dumps(addresses | admin))
+        write_connection(self.home, self.url, self.nats_url, token)
 
     async def _ready(self, service: str, child: Child) -> None:
         admin = Connection(self.url, self.token, self.nats_url)

@@ -4,12 +4,14 @@ import asyncio
 import contextlib
 import re
 from collections.abc import AsyncIterator
+from pathlib import Path
 from typing import Final
 
 import asyncpg
 import nats.errors
 from nats.aio.client import Client
 
+from taskloom import limits
 from taskloom.connection import Connection
 from taskloom.errors import Refusal, TaskNotFound
 from taskloom.link import Link, result_of
@@ -17,6 +19,7 @@ from taskloom.session import open_link
 from taskloom.subjects import FIRST_WORKSPACE, SYSTEM
 from taskloom.tokens import Token
 from taskloom_services.foundation import database, streams
+from taskloom_services.foundation.settings import Settings
 from taskloom_services.local.health import gateway_fault
 from taskloom_services.local.waiting import NotWorking
 
@@ -25,6 +28,10 @@ ANSWER_SECONDS: Final = 5
 #: The writer must look into the database to refuse this, and it changes nothing.
 HARMLESS_COMMAND: Final = {"type": "task.heartbeat", "task": "taskloom-health-check"}
 HARMLESS_QUERY: Final = {"type": "workspace.get"}
+
+OPEN_NATS: Final = (
+    "This NATS does not check tokens: whoever can reach it can act as any key, in any workspace."
+)
 
 
 def without_credentials(urls: str) -> str:
@@ -101,6 +108,17 @@ async def lets_anyone_in(client_url: str) -> bool:
         return False
 
 
+async def nats_warnings(settings: Settings) -> list[str]:
+    warnings = [OPEN_NATS] if await lets_anyone_in(settings.client_nats_url) else []
+    async with nats_connection(",".join(settings.nats_servers)) as client:
+        if client.max_payload < limits.TRANSPORT_BYTES:
+            warnings.append(
+                f"This NATS carries messages of only {client.max_payload // limits.KIB} KiB, so "
+                f"large plans may be refused. Set its max_payload to {limits.TRANSPORT_BYTES}."
+            )
+    return warnings
+
+
 async def check_writer(services_url: str) -> None:
     """For when there is no key to check with."""
     async with nats_connection(services_url) as client:
@@ -143,9 +161,19 @@ async def check_queries(connection: Connection) -> None:
         result_of(await link.query(HARMLESS_QUERY))
 
 
+async def check_board(connection: Connection) -> None:
+    async with _link(connection) as link:
+        result_of(await link.query({"type": "board.get"}))
+
+
 async def check_gateway(url: str, path: str = "/readyz") -> None:
     if fault := await asyncio.to_thread(gateway_fault, url, path):
         raise NotWorking(fault)
+
+
+async def check_dashboard(path: Path) -> None:
+    if not await asyncio.to_thread(path.is_file):
+        raise NotWorking(f"The projector has not written {path}.")
 
 
 @contextlib.asynccontextmanager

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from taskloom_services.foundation.settings import SetupError
-from taskloom_services.local import Progress
+from taskloom_services.local import Progress, python_module
 from taskloom_services.local.files import locked
-from taskloom_services.local.program import Program, python_module, run_to_end
+from taskloom_services.local.program import Program, run_to_end
 from taskloom_services.local.settings import LocalSettings
 
 

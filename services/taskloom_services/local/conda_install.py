@@ -1,4 +1,4 @@
-"""Installs one conda package. It is a program of its own, so that Ctrl-C ends a download at once."""
+"""Installs one conda package. It runs as a program of its own, which Ctrl-C can end at once."""
 
 import asyncio
 import os

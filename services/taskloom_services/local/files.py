@@ -3,11 +3,11 @@
 import asyncio
 import contextlib
 import fcntl
-import os
-import tempfile
 from collections.abc import AsyncIterator, Callable, Iterator
 from pathlib import Path
 from typing import Final
+
+from taskloom_services.foundation.files import replace_file
 
 _LOCK_POLL_SECONDS: Final = 0.05
 
@@ -19,16 +19,7 @@ def private_folder(folder: Path) -> Path:
 
 
 def write_private(path: Path, text: str) -> None:
-    """Replace a file in one step that survives a power failure. Its mode is 600."""
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(descriptor)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    replace_file(path, text, durable=True)
 
 
 @contextlib.contextmanager

@@ -25,6 +25,9 @@ USER: Final = "taskloom"
 DATABASE: Final = "taskloom"
 UNPRIVILEGED_USER: Final = "nobody"
 
+DATA_FOLDER: Final = "data"
+PASSWORD_FILE: Final = "password"
+
 CONFIGURATION: Final = {
     "listen_addresses": LOOPBACK,
     "unix_socket_directories": "",
@@ -56,8 +59,8 @@ class Postgres:
     @classmethod
     async def prepare(cls, folder: Path, settings: LocalSettings, progress: Progress) -> Self:
         """Download Postgres and create the database, unless that is done."""
-        data = private_folder(folder) / "data"
-        _check_version(data)
+        data = private_folder(folder) / DATA_FOLDER
+        check_version(data)
         try:
             programs = await PACKAGE.install(settings, progress)
         except SetupError as error:
@@ -74,7 +77,7 @@ class Postgres:
 
     @property
     def data(self) -> Path:
-        return self.folder / "data"
+        return self.folder / DATA_FOLDER
 
     def url(self, port: int, database: str = DATABASE) -> str:
         password = self._password_file.read_text().strip()
@@ -86,7 +89,7 @@ class Postgres:
 
     @property
     def _password_file(self) -> Path:
-        return self.folder / "password"
+        return self.folder / PASSWORD_FILE
 
     async def _create(self) -> None:
         draft = self.folder / "data.partial"
@@ -134,7 +137,7 @@ class Postgres:
         )
 
 
-def _check_version(data: Path) -> None:
+def check_version(data: Path) -> None:
     if not data.exists():
         return
     try:

@@ -32,11 +32,6 @@ class Program:
     before_start: Callable[[], None] = lambda: None
 
 
-def python_module(module: str, *arguments: str) -> list[str]:
-    # Without -P, a file in the current folder could stand in for one of our imports.
-    return [sys.executable, "-P", "-m", f"taskloom_services.{module}", *arguments]
-
-
 async def spawn(
     program: Program, *, output: int, stdin: int = subprocess.DEVNULL
 ) -> asyncio.subprocess.Process:

@@ -4,7 +4,8 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from taskloom_services.local.program import Program, python_module
+from taskloom_services.local import python_module
+from taskloom_services.local.program import Program
 from taskloom_services.local.settings import variable_for
 
 

@@ -1,0 +1,166 @@
+"""Running the server. Whatever is slow to import is imported by the command that needs it."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Final
+
+import click
+
+from taskloom import connection
+from taskloom.errors import Refusal
+from taskloom_services.cli import EXIT_NO_SERVER, EXIT_REFUSED, layout, output
+from taskloom_services.cli.output import Json, Lines
+from taskloom_services.local import SERVICES
+
+if TYPE_CHECKING:
+    from taskloom_services.local.doctor import Finding
+    from taskloom_services.local.home import Summary
+
+_MARKS: Final = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "problem": ("✗", "red")}
+
+
+@output.command("taskloom up", "taskloom up --detach --port 0")
+@click.option("-d", "--detach", is_flag=True, help="Run in the background. Returns when ready.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help="The gateway's port, instead of 7420. 0 picks a free one.",
+)
+def up(detach: bool, port: int | None) -> None:
+    """Run Postgres, NATS and every service on this machine.
+
+    It needs no settings, and keeps its data in TASKLOOM_HOME. With TASKLOOM_DATABASE_URL or
+    TASKLOOM_NATS_URL it uses your server instead of its own.
+    """
+    if detach:
+        from taskloom_services.local.control import start_detached
+
+        start_detached(_Terminal("`taskloom down` stops it."), port)
+    else:
+        from taskloom_services.local.supervisor import supervise
+
+        with _refusing_setup_errors():
+            supervise(_Terminal("Ctrl-C stops it."), port)
+
+
+@output.command("taskloom down")
+def down() -> None:
+    """Stop the local server. Its data stays."""
+    from taskloom_services.local.control import stop
+    from taskloom_services.local.home import Home
+
+    folder = connection.home()
+    stopped = stop(Home(folder))
+    line = output.success("Stopped.") if stopped else f"No server is running in {folder}."
+    output.show({"stopped": stopped}, lambda _: [line])
+
+
+@output.command("taskloom status")
+@click.pass_context
+def status(ctx: click.Context) -> None:
+    """Show whether the server is running, and where."""
+    from taskloom_services.local.status import local_status, remote_status
+
+    url = os.environ.get("TASKLOOM_URL")
+    result = remote_status(url) if url else local_status(connection.home())
+    output.show(result, _status)
+    if result["state"] != "running":
+        ctx.exit(EXIT_NO_SERVER)
+
+
+@output.command("taskloom doctor")
+@click.pass_context
+def doctor(ctx: click.Context) -> None:
+    """Try each part of the server, and say what to do about any that fails."""
+    import asyncio
+
+    findings = asyncio.run(_examine())
+    healthy = all(finding.verdict != "problem" for finding in findings)
+    output.show({"ok": healthy, "checks": [each._asdict() for each in findings]}, _findings)
+    if not healthy:
+        ctx.exit(EXIT_REFUSED)
+
+
+@output.command("taskloom serve writer", "taskloom serve auth reader gateway")
+@click.argument(
+    "services", metavar="SERVICE...", nargs=-1, required=True, type=click.Choice(SERVICES)
+)
+def serve(services: tuple[str, ...]) -> None:
+    """Run services against your own Postgres and NATS.
+
+    They are writer, auth, reader, gateway, resolver, projector and clock. Set
+    TASKLOOM_DATABASE_URL and TASKLOOM_NATS_URL.
+    """
+    from taskloom_services.local import serve as serving
+    from taskloom_services.local.settings import LocalSettings
+
+    with _refusing_setup_errors():
+        serving.serve(services, LocalSettings.from_environment())
+
+
+@dataclass
+class _Terminal:
+    how_to_stop: str
+
+    def progress(self, text: str) -> None:
+        with contextlib.suppress(OSError):  # A terminal that has gone must not stop the server.
+            output.say(output.dim(output.clean(text)), err=True)
+
+    def ready(self, summary: "Summary", *, already_running: bool) -> None:
+        state = "already running" if already_running else "running"
+        headline = output.success(f"Taskloom is {state} at {output.bold(summary.url)}")
+        result = asdict(summary) | {"already_running": already_running}
+        output.show(result, lambda facts: [headline, *_details(facts)], streaming=True)
+        if not already_running:
+            output.advise(
+                f"{self.how_to_stop} Next: `taskloom add TITLE`, or `taskloom plan FILE`."
+            )
+
+
+@contextlib.contextmanager
+def _refusing_setup_errors() -> Iterator[None]:
+    from taskloom_services.foundation.settings import SetupError
+
+    try:
+        yield
+    except SetupError as error:
+        raise Refusal(str(error)) from error
+
+
+async def _examine() -> list["Finding"]:
+    from taskloom_services.local.doctor import examine
+
+    return [finding async for finding in examine()]
+
+
+def _details(facts: Json) -> Lines:
+    names = {"Board": "dashboard", "Database": "postgres", "Messages": "nats", "Logs": "logs"}
+    yield from layout.facts({name: facts.get(key) for name, key in names.items()}, indent="  ")
+    for warning in facts.get("warnings", []):
+        yield f"{click.style('Warning:', fg='yellow', bold=True)} {warning}"
+
+
+def _status(result: Json) -> Lines:
+    if result["state"] == "stopped":
+        yield f"Taskloom is not running in {result['home']}. {connection.START_HINT}"
+        return
+    where = f" at {output.bold(result['url'])}" if "url" in result else ""
+    yield f"Taskloom is {result['state']}{where}"
+    yield from _details(result)
+    rows = (
+        [each["name"], str(each["pid"] or "down"), str(each["restarts"])]
+        for each in result.get("processes", [])
+    )
+    yield from layout.section("Processes", layout.table(rows, ["NAME", "PID", "RESTARTS"], "  "))
+    if result.get("fault"):
+        yield f"{result['fault']} `taskloom doctor` tells more."
+
+
+def _findings(result: Json) -> Lines:
+    width = max(len(finding["check"]) for finding in result["checks"])
+    for finding in result["checks"]:
+        mark, colour = _MARKS[finding["verdict"]]
+        yield f"{click.style(mark, fg=colour)} {finding['check']:{width}}  {finding['detail']}"

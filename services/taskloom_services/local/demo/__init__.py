@@ -1,0 +1,1 @@
+"""The plan that `taskloom demo` runs, and the worker that stands in for a coding agent."""
