@@ -22,6 +22,7 @@ CONNECT_SECONDS: Final = 5
 RECONNECT_SECONDS: Final = 0.25
 #: How long NATS waits for the auth service before it turns a client away.
 CALLOUT_SECONDS: Final = 2
+PROMPT_SECONDS: Final = 0.9 * CALLOUT_SECONDS
 #: One is not proof: a config reload also turns away whoever is connecting at that moment.
 REFUSALS_BELIEVED: Final = 2
 
@@ -37,7 +38,7 @@ class _Login:
         self._token = token
         self._presented_at = 0.0
         self.refusals = 0
-        self.unchecked = False
+        self._unchecked = False
 
     @property
     def refused(self) -> bool:
@@ -48,15 +49,17 @@ class _Login:
         return self._token.text
 
     def note_failure(self, error: Exception) -> None:
-        violation = AUTHORIZATION_VIOLATION in str(error).lower()
-        prompt = time.monotonic() - self._presented_at < CALLOUT_SECONDS * 0.9
-        self.refusals = self.refusals + 1 if violation and prompt else self.refusals
-        self.unchecked = violation and not prompt
+        if AUTHORIZATION_VIOLATION not in str(error).lower():
+            return
+        if time.monotonic() - self._presented_at < PROMPT_SECONDS:
+            self.refusals += 1
+        else:
+            self._unchecked = True
 
     def failure(self, nats_url: str) -> Refusal:
         if self.refused:
             return Unauthenticated.bad_key()
-        if self.unchecked:
+        if self._unchecked:
             message = f"The server at {nats_url} cannot check tokens at the moment."
             return Unavailable(message, "Check it with `taskloom status`, and try again.")
         return Unavailable(f"No Taskloom server answers at {nats_url}.", START_HINT)

@@ -4,6 +4,7 @@ import asyncio
 import time
 from typing import Final
 
+import asyncpg
 from nats.aio.msg import Msg
 
 from taskloom.errors import Unauthenticated
@@ -38,7 +39,7 @@ async def _answer(callout: Msg, database: Database, issuer: Issuer) -> None:
             verdict = {"jwt": await _admit(request, database, issuer)}
     except Unauthenticated as refusal:
         verdict = {"error": refusal.message}
-    except OUTAGES as error:
+    except (*OUTAGES, asyncpg.PostgresError) as error:
         # No answer: a client takes a prompt refusal to mean that its key is bad, and gives up.
         log.warning("cannot check a token", cause=repr(error))
         return

@@ -11,7 +11,7 @@ from nats.aio.msg import Msg
 
 from taskloom import subjects
 from taskloom_services.auth.users import User
-from taskloom_services.foundation.database import OUTAGES, Database, sql
+from taskloom_services.foundation.database import Database, sql
 from taskloom_services.foundation.nats_accounts import CLIENTS_ACCOUNT
 from taskloom_services.foundation.runtime import Runtime, log
 
@@ -35,8 +35,7 @@ async def disconnect_revoked_keys(runtime: Runtime, system_url: str) -> None:
         await system.publish(_LIST_CONNECTIONS, _OF_CLIENTS, reply=listings)
 
     async def on_listing(listing: Msg) -> None:
-        with contextlib.suppress(*OUTAGES):  # The next sweep makes up for it.
-            await _kick_revoked(system, runtime.pool, listing)
+        await _kick_revoked(system, runtime.pool, listing)
 
     try:
         await system.connect(system_url.split(","), max_reconnect_attempts=-1, error_cb=_report)
@@ -72,4 +71,5 @@ async def _invalid(database: Database, users: Collection[User]) -> set[User]:
 
 
 async def _report(error: Exception) -> None:
+    """Also hears of a listing that could not be checked. The next sweep makes up for it."""
     log.warning("cannot disconnect revoked keys for now", cause=repr(error))
