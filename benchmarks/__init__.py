@@ -1,0 +1,1 @@
+"""Taskloom and its peers, timed side by side. `make bench` runs them."""
