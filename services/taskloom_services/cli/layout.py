@@ -30,7 +30,7 @@ def table(rows: Iterable[Sequence[str]], headings: Sequence[str] = (), indent: s
             for cell, width, is_used in zip(fixed, widths, used, strict=False)
             if is_used
         )
-        yield (start + fit(last if used[-1] else "", width_of(start))).rstrip()
+        yield fit(start, last if used[-1] else "").rstrip()
 
 
 def facts(named: Mapping[str, str | None], indent: str = "") -> Lines:
@@ -53,14 +53,16 @@ def prose(text: str, indent: str = "  ") -> Iterator[str]:
         yield from ((indent + part).rstrip() for part in parts or [""])
 
 
-def fit(text: str, taken: int) -> str:
-    """Shorten a text to what is left of a terminal's line."""
-    room = max(shutil.get_terminal_size().columns - taken, NARROWEST_TEXT)
-    if not on_terminal() or width_of(text) <= room:
-        return text
+def fit(start: str, text: str) -> str:
+    """Both on one line, with the text shortened to the room that a terminal has left."""
+    if not on_terminal():
+        return start + text
+    room = max(shutil.get_terminal_size().columns - width_of(start), NARROWEST_TEXT)
+    if width_of(text) <= room:
+        return start + text
     from rich.cells import set_cell_size
 
-    return set_cell_size(click.unstyle(text), room - 1) + "…"
+    return start + set_cell_size(click.unstyle(text), room - 1) + "…"
 
 
 def pad(text: str, width: int) -> str:

@@ -34,7 +34,7 @@ def outcome(result: Json, did: str | None = None) -> Lines:
     task = result["task"]
     name, status = output.bold(task["id"]), phrases.status(task)
     start = output.success(f"{did} {name} ({status}): " if did else f"{name} is {status}: ")
-    yield start + layout.fit(layout.one_line(task["title"]), layout.width_of(start))
+    yield layout.fit(start, layout.one_line(task["title"]))
     waiting = task["status"] in WAITING
     effects = {
         "Assigned to": task["assigned_to"] if waiting else None,
