@@ -23,6 +23,7 @@ from tests.support import Team
 from tests.support.environment import TASKLOOM
 
 ROOT = click.Context(taskloom)
+HEAVY = {"asyncio", "faststream", "httpx", "msgspec", "nats", "pydantic", "rich", "yaml"}
 SOME_TOKEN = Token.generate("default").text
 
 
@@ -128,7 +129,7 @@ async def test_one_shot_commands_import_nothing_heavy(
     imported = {row.rpartition("|")[2].strip() for row in profile.decode().splitlines()}
     assert process.returncode == 0
     assert "click" in imported
-    assert not imported & {"asyncio", "faststream", "httpx", "nats", "pydantic", "rich", "yaml"}
+    assert not imported & HEAVY
 
 
 async def test_what_users_wrote_cannot_control_the_terminal(shell: Shell, loom: Client) -> None:

@@ -48,6 +48,7 @@ def test_the_way_a_plan_was_saved_makes_no_difference(name: str, content: str | 
         ("p.yaml", YAML.encode("cp1252", "ignore"), "p.yaml:2: This is not UTF-8"),
         ("p.yaml", "title: é\ntasks: [\x1b]", "p.yaml:2: It holds a control character"),
         ("p.yaml", "", "no list called `tasks`"),
+        ("p.yaml", "id: p\ntitle:\ntasks: []", "p.yaml:2: It has no `title`"),
         ("p.yaml", "type: epic\ntasks: []", "p.yaml:1: `type` is not a field"),
         pytest.param("p.yaml", BOMB, "aliases", id="alias bomb"),
         pytest.param("p.yaml", "&a [*a]", "nested too deeply", id="alias loop"),
@@ -107,7 +108,7 @@ async def test_applying_a_plan_again_adds_only_what_is_new(shell: Shell) -> None
         ("priority: urgent", ["plan.yaml:8:", "priority"]),
         ("depend_on: [a]", ["plan.yaml:8:", "`depends_on`"]),
         ("depends_on: [nope]", ["plan.yaml:", "(b)", "nope"]),
-        ("depends_on: [a]", ["plan.yaml", "a", "b"]),
+        ("depends_on: [a]", ["plan.yaml", "a → b"]),
     ],
 )
 async def test_a_plan_that_the_server_refuses_changes_nothing(

@@ -96,8 +96,9 @@ async def test_a_command_gets_the_brief_and_one_workers_key_run_after_run(
 
 
 async def test_only_workers_and_admins_can_work(shell: Shell, spawn: Spawn, team: Team) -> None:
-    manager = shell.setting(TASKLOOM_TOKEN=await team.token_for("grace", "manager"))
+    manager = shell.setting(TASKLOOM_TOKEN=await team.token_for("grace", "manager", human=True))
     assert "--role worker" in await manager.refused("work -- true")
+    assert "is a person" in await shell.refused("work --as grace -- true")
 
     await team.admin.create("A")
     await finish(spawn, running("true"), TASKLOOM_TOKEN=await team.token_for("ada"))
@@ -140,9 +141,11 @@ async def test_what_a_finished_command_left_behind_is_ended(spawn: Spawn, loom: 
     assert all_gone(await family_started())
 
 
-async def test_cancelling_a_task_stops_its_command(spawn: Spawn, loom: Client) -> None:
+async def test_cancelling_a_task_stops_even_a_command_that_ignores_sigterm(
+    spawn: Spawn, loom: Client
+) -> None:
     await loom.create("A")
-    work = await spawn(running(FAMILY + "wait"))
+    work = await spawn(running(f"trap '' TERM; {FAMILY} wait"))
     pids = await family_started()
 
     await loom.cancel("T-1")

@@ -29,6 +29,8 @@ def to_command(document: Document) -> Json:
             raise document.problem(line, f"`{name}` is not a field of a plan.", _SHAPE_HINT)
     tasks = [_task(entry) for entry in content.pop("tasks")]
     fields = _fields({name: value for name, value in content.items() if not name.startswith("x-")})
+    if not fields.keys() & {"title", "project"}:
+        raise document.problem(document.line_of(["title"]), "It has no `title`.", _SHAPE_HINT)
     if "id" in fields:
         fields["task"] = fields.pop("id")
     elif "project" not in fields and isinstance(fields.get("title"), str):
@@ -44,7 +46,8 @@ def locate(refusal: Refusal, document: Document) -> None:
     steps = re.findall(r"[^.\[\]]+", "id" if field == "task" else field)
     location: Location = [int(step) if step.isdecimal() else step for step in steps]
     line = document.line_of(location) if location else None
-    refusal.message = f"{document.place(line)}: {refusal.message}"
+    in_the_plans_words = refusal.message.replace("`task`", "`id`")
+    refusal.message = f"{document.place(line)}: {in_the_plans_words}"
     refusal.details = {**refusal.details, "file": document.name, "line": line}
 
 

@@ -42,13 +42,14 @@ def _worker_token(admin: Gateway, actor: str) -> Token:
     revoked = {each["key"] for each in keys if each["revoked_at"]}
     candidates = (_derive(admin.token, f"{actor}/{number}") for number in itertools.count())
     token = next(each for each in candidates if each.key not in revoked)
+    if any(each["actor"] == actor and each["human"] for each in keys):
+        raise Forbidden(f"{actor} is a person, and `work` runs as an agent.", "Use --as NAME.")
     if all(each["key"] != token.key for each in keys):
         admin.command(
             "key.create",
             id=f"work-{token.key}",  # Two runs that start together then send the same command.
             actor=actor,
             role=Role.WORKER,
-            human=False,
             secret_hash=token.secret_hash,
         )
     return token
