@@ -8,15 +8,13 @@ from collections.abc import (
     AsyncGenerator,
     AsyncIterator,
     Awaitable,
-    Callable,
     Collection,
     Mapping,
     Sequence,
 )
-from functools import cache
-from typing import Any, Final, Self, TypeVar, Unpack
+from typing import Any, Final, Self, Unpack
 
-from pydantic import TypeAdapter
+from msgspec import convert
 
 from taskloom import claiming, limits, options, results
 from taskloom.connection import resolve
@@ -37,16 +35,6 @@ GOODBYE_SECONDS: Final = 2
 _HOLDER_ONLY: Final = {name for name, move in MOVES.items() if move.who is Who.HOLDER} | {
     "task.heartbeat"
 }
-
-_Result = TypeVar("_Result")
-
-
-_adapter: Final[Callable[[Any], TypeAdapter[Any]]] = cache(TypeAdapter)
-
-
-def _read(kind: type[_Result], raw: object) -> _Result:
-    result: _Result = _adapter(kind).validator.validate_python(raw)
-    return result
 
 
 class Client:
@@ -102,7 +90,7 @@ class Client:
 
     async def create(self, title: str, **fields: Unpack[options.CreateOptions]) -> Task:
         """Create a task. `task` chooses its id."""
-        return _read(Task, (await self.command("task.create", title=title, **fields))["task"])
+        return convert((await self.command("task.create", title=title, **fields))["task"], Task)
 
     async def create_project(
         self,
@@ -113,7 +101,7 @@ class Client:
         """Create a project with its tasks, or append them to `project`: all or nothing."""
         titled = {} if title is None else {"title": title}
         result = await self.command("project.create", tasks=tasks, **titled, **fields)
-        return _read(results.Plan, result)
+        return convert(result, results.Plan)
 
     async def update(self, task: str, **fields: Unpack[options.UpdateOptions]) -> Task:
         """Change the fields that are given."""
@@ -242,19 +230,19 @@ class Client:
 
     async def get(self, task: str) -> Task:
         """Read one task."""
-        return _read(Task, (await self.query("task.get", task=task))["task"])
+        return convert((await self.query("task.get", task=task))["task"], Task)
 
     async def list(self, **filters: Unpack[options.TaskFilters]) -> results.TaskPage:
         """Read one page of the tasks that match every filter."""
-        return _read(results.TaskPage, await self.query("task.list", **filters))
+        return convert(await self.query("task.list", **filters), results.TaskPage)
 
     async def why(self, task: str) -> results.Explanation:
         """Find the root causes that keep a task from moving."""
-        return _read(results.Explanation, await self.query("task.why", task=task))
+        return convert(await self.query("task.why", task=task), results.Explanation)
 
     async def brief(self, task: str, size: int = limits.BRIEF_BYTES) -> results.Brief:
         """Read what an agent needs to start or resume a task."""
-        return _read(results.Brief, await self.query("task.brief", task=task, size=size))
+        return convert(await self.query("task.brief", task=task, size=size), results.Brief)
 
     async def wait(
         self, task: str, status: str | Sequence[str] | None = None, wait_seconds: float = 30
@@ -262,15 +250,15 @@ class Client:
         """Read a task once it has the status (by default, once closed), or when time is up."""
         wanted = {} if status is None else {"status": status}
         result = await self.query("task.wait", task=task, wait_seconds=wait_seconds, **wanted)
-        return _read(Task, result["task"])
+        return convert(result["task"], Task)
 
     async def list_notes(self, task: str, **paging: Unpack[options.Paging]) -> results.NotePage:
         """Read one page of a task's notes."""
-        return _read(results.NotePage, await self.query("note.list", task=task, **paging))
+        return convert(await self.query("note.list", task=task, **paging), results.NotePage)
 
     async def list_events(self, **filters: Unpack[options.EventFilters]) -> results.EventPage:
         """Read one page of the log."""
-        return _read(results.EventPage, await self.query("event.list", **filters))
+        return convert(await self.query("event.list", **filters), results.EventPage)
 
     def events(
         self, after: int | None = None, *, task: str | None = None, types: Collection[str] = ()
@@ -280,23 +268,23 @@ class Client:
 
     async def project_status(self, project: str) -> results.ProjectStatus:
         """Sum up a project."""
-        return _read(results.ProjectStatus, await self.query("project.status", project=project))
+        return convert(await self.query("project.status", project=project), results.ProjectStatus)
 
     async def board(self) -> results.Board:
         """Read the board."""
-        return _read(results.Board, await self.query("board.get"))
+        return convert(await self.query("board.get"), results.Board)
 
     async def outlook(self, **pool: Unpack[options.Pool]) -> results.Outlook:
         """Find out whether there is work to claim, or soon can be."""
-        return _read(results.Outlook, await self.query("work.outlook", **pool))
+        return convert(await self.query("work.outlook", **pool), results.Outlook)
 
     async def info(self) -> results.Workspace:
         """Read the workspace's settings, and who this key belongs to."""
-        return _read(results.Workspace, await self.query("workspace.get"))
+        return convert(await self.query("workspace.get"), results.Workspace)
 
     async def list_actors(self) -> builtins.list[results.Actor]:
         """List the workspace's actors."""
-        return _read(list[results.Actor], (await self.query("actor.list"))["actors"])
+        return convert((await self.query("actor.list"))["actors"], list[results.Actor])
 
     # Administering
 
@@ -316,7 +304,7 @@ class Client:
 
     async def list_keys(self) -> builtins.list[results.Key]:
         """List the workspace's keys."""
-        return _read(list[results.Key], (await self.query("key.list"))["keys"])
+        return convert((await self.query("key.list"))["keys"], list[results.Key])
 
     async def create_workspace(self, name: str, actor: str = "admin") -> results.Credential:
         """Create a workspace, and return its first admin's key."""
@@ -337,7 +325,7 @@ class Client:
     async def list_dead_letters(self, limit: int = 50) -> builtins.list[results.DeadLetter]:
         """List the latest command messages that could not be read."""
         result = await self.query("dead_letter.list", limit=limit)
-        return _read(list[results.DeadLetter], result["dead_letters"])
+        return convert(result["dead_letters"], list[results.DeadLetter])
 
     def _request(self, name: str, fields: Json) -> Json:
         return {"id": fields.pop("command_id", None) or self._link.new_id(), "type": name, **fields}
@@ -354,7 +342,7 @@ class Client:
         if self._speaks_as_holder(name, task):
             fields["attempt"] = self._attempts[task]
         result = await self.command(name, task=task, **fields | dict(rest))
-        outcome = _read(Outcome, result.pop("task") | result)
+        outcome = convert(result.pop("task") | result, Outcome)
         if outcome.status not in HELD:
             self._holding.discard(task)
         return outcome
@@ -399,5 +387,7 @@ class Client:
 
 def _tasks_in(result: Json) -> list[Task]:
     return (
-        _read(list[Task], result["tasks"]) if "tasks" in result else [_read(Task, result["task"])]
+        convert(result["tasks"], list[Task])
+        if "tasks" in result
+        else [convert(result["task"], Task)]
     )

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from taskloom import limits
 from taskloom.fields import (
+    AnyStatus,
     Counter,
     Dependencies,
     LeaseSeconds,
@@ -92,6 +93,19 @@ class Update(TaskCommand, TaskFields):
 
     type: Literal["task.update"] = "task.update"
     title: Title = ""
+
+
+class Patch(Update):
+    """Change fields, the assignment and the status, and add a note: all or nothing."""
+
+    type: Literal["task.patch"] = "task.patch"  # type: ignore[assignment]
+    assign_to: Reference | None = None
+    """As `task.assign`, so null clears the assignment."""
+    move_to: AnyStatus | None = None
+    """Apply whichever command leads from the task's status to this one."""
+    reason: Statement | None = None
+    """The reason, feedback or summary of that command. With no move, it is a note."""
+    deliverables: Lines = Field(default_factory=list)
 
 
 class PlannedTask(TaskFields):

@@ -5,13 +5,13 @@ import re
 from datetime import UTC, date, datetime, time
 from typing import Annotated, Any, Final, TypeVar
 
-import orjson
 from pydantic import AfterValidator, AwareDatetime, BeforeValidator, Field, StringConstraints
 from pydantic_core import PydanticCustomError
 
 from taskloom import limits
 from taskloom.lifecycle import STATUS_ALIASES, Status
 from taskloom.subjects import SYSTEM
+from taskloom.wire import to_json
 
 #: The pydantic error types that mean LIMIT_EXCEEDED rather than INVALID_COMMAND.
 LIMIT_ERRORS: Final = frozenset({"too_long", "string_too_long", "too_large"})
@@ -88,7 +88,7 @@ def _check_json(value: object, depth: int) -> None:
 
 def _bounded_json(value: dict[str, Any]) -> dict[str, Any]:
     _check_json(value, 0)
-    _check_size(len(orjson.dumps(value)))
+    _check_size(len(to_json(value)))
     return value
 
 
@@ -111,7 +111,12 @@ def _status_alias(value: object) -> object:
 
 
 def _date_as_midnight(value: object) -> object:
-    if isinstance(value, str) and _DATE.fullmatch(value):
+    if isinstance(value, datetime):
+        return value
+    # Also keeps pydantic from reading a number, such as 20270131, as seconds since 1970.
+    if not isinstance(value, str) or not _DATE.match(value):
+        raise ValueError("write a time as 2027-01-31T09:00:00Z, or a date as 2027-01-31")
+    if _DATE.fullmatch(value):
         return datetime.combine(date.fromisoformat(value), time(), UTC)
     return value
 
@@ -142,7 +147,8 @@ Several = Annotated[list[_Value], Field(max_length=limits.LIST_ITEMS), BeforeVal
 Lines = Annotated[Several[str], AfterValidator(_bounded_lines)]
 Tag = Annotated[str, StringConstraints(min_length=1, max_length=limits.TAG_CHARACTERS)]
 Tags = Annotated[Several[Tag], AfterValidator(_distinct)]
-Statuses = Several[Annotated[Status, BeforeValidator(_status_alias)]]
+AnyStatus = Annotated[Status, BeforeValidator(_status_alias)]
+Statuses = Several[AnyStatus]
 Dependencies = Annotated[
     list[Reference],
     Field(max_length=limits.TASK_DEPENDENCIES),

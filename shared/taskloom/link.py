@@ -10,15 +10,15 @@ from dataclasses import dataclass
 from typing import Any, Final, Self
 
 import nats.errors
-import orjson
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 
 from taskloom import limits
 from taskloom.errors import InvalidCommand, Refusal, Unavailable
-from taskloom.messages import json_array, message_too_large, refusal_reply, split_by_size, to_json
+from taskloom.messages import json_array, message_too_large, refusal_reply, split_by_size
 from taskloom.subjects import Sender
 from taskloom.validation import check_storable
+from taskloom.wire import UNENCODABLE, from_json, to_json
 
 #: A cluster's leader election can drop publishes for ten seconds, so this is well past it.
 DEFAULT_TIMEOUT: Final = 40.0
@@ -134,7 +134,7 @@ class Link:
             raise self.closed
         try:
             body = to_json(request)
-        except orjson.JSONEncodeError as error:
+        except UNENCODABLE as error:
             check_storable(request)
             raise InvalidCommand(f"The request is not JSON: {error}.") from error
         if len(body) + len(b"[]") > self._message_bytes:
@@ -171,7 +171,7 @@ class Link:
                 await self.nats.publish(calls[0].subject, json_array(group))
 
     async def _receive(self, message: Msg) -> None:
-        content = orjson.loads(message.data)
+        content = from_json(message.data)
         for reply in content if isinstance(content, list) else [content]:
             calls = self._calls.get(reply["id"], [])
             while calls:

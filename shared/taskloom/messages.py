@@ -3,11 +3,9 @@
 import difflib
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
 from types import ModuleType
 from typing import Any, Final, Generic, TypeVar
 
-import orjson
 from pydantic import ValidationError
 
 from taskloom import commands, limits, queries
@@ -15,12 +13,9 @@ from taskloom.errors import Forbidden, InvalidCommand, LimitExceeded, Refusal
 from taskloom.lifecycle import RIGHTS, Role
 from taskloom.request import Request
 from taskloom.validation import check_storable, explain
+from taskloom.wire import to_json
 
 RequestT = TypeVar("RequestT", bound=Request)
-
-to_json: Final = partial(orjson.dumps, option=orjson.OPT_UTC_Z)
-#: Also takes enums as keys, which is slower.
-result_json: Final = partial(orjson.dumps, option=orjson.OPT_UTC_Z | orjson.OPT_NON_STR_KEYS)
 
 
 def read_message(body: bytes) -> tuple[list[Any], bool]:
@@ -28,7 +23,7 @@ def read_message(body: bytes) -> tuple[list[Any], bool]:
     if len(body) > limits.MESSAGE_BYTES:
         raise message_too_large()
     try:
-        # Not orjson, which would refuse a whole array over one request's lone surrogate.
+        # Not `from_json`, which would refuse a whole array over one request's lone surrogate.
         content = json.loads(body)
     except (ValueError, RecursionError) as error:
         raise InvalidCommand(

@@ -1,17 +1,17 @@
 """The `result` of each reply, where it is more than one task."""
 
-from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
+
+from msgspec import Struct, field
 
 from taskloom.events import Event
 from taskloom.lifecycle import Priority, Role, Status
 from taskloom.task import Task
 
 
-@dataclass(kw_only=True)
-class Outcome(Task):
+class Outcome(Task, kw_only=True):
     """A task after a command, with what the command did to other tasks."""
 
     unblocked_tasks: list[str] = field(default_factory=list)
@@ -22,8 +22,7 @@ class Outcome(Task):
     hint: str | None = None
 
 
-@dataclass
-class Plan:
+class Plan(Struct):
     project: Task
     tasks: list[Task]
     """The tasks that were created."""
@@ -32,8 +31,7 @@ class Plan:
     """Those of `existing_tasks` that gained a dependency."""
 
 
-@dataclass
-class TaskPage:
+class TaskPage(Struct):
     tasks: list[Task]
     total: int
     cursor: str | None
@@ -48,8 +46,7 @@ class NoteKind(StrEnum):
     FEEDBACK = "feedback"
 
 
-@dataclass
-class Note:
+class Note(Struct):
     seq: int
     task: str
     kind: NoteKind
@@ -59,14 +56,12 @@ class Note:
     text: str
 
 
-@dataclass
-class NotePage:
+class NotePage(Struct):
     notes: list[Note]
     more: bool
 
 
-@dataclass
-class EventPage:
+class EventPage(Struct):
     events: list[Event]
     after: int
     """How far the log was read. Pass it back for the next page."""
@@ -91,8 +86,7 @@ class CauseKind(StrEnum):
     ROLLING_UP = "rolling_up"
 
 
-@dataclass
-class Cause:
+class Cause(Struct):
     """Why a task is not moving, and the shell command that moves it."""
 
     kind: CauseKind
@@ -102,16 +96,14 @@ class Cause:
     command: str | None
 
 
-@dataclass
-class Explanation:
+class Explanation(Struct):
     task: Task
     causes: list[Cause]
     """Those that need somebody come first."""
     omitted: int
 
 
-@dataclass
-class DependencyResult:
+class DependencyResult(Struct):
     id: str
     title: str
     status: Status
@@ -119,8 +111,7 @@ class DependencyResult:
     deliverables: list[str]
 
 
-@dataclass
-class Brief:
+class Brief(Struct):
     """Long texts are shortened, and `omitted` says what to ask for to get the rest."""
 
     task: Task
@@ -133,16 +124,14 @@ class Brief:
     """All of the above as Markdown."""
 
 
-@dataclass
-class BlockedTask:
+class BlockedTask(Struct):
     task: str
     title: str
     blocked_by: list[str]
     hold: str | None
 
 
-@dataclass
-class ProjectStatus:
+class ProjectStatus(Struct):
     """Counts are exact. Each list but the critical path holds the first hundred."""
 
     project: Task
@@ -158,8 +147,7 @@ class ProjectStatus:
     """The longest chain of unfinished tasks, first to last."""
 
 
-@dataclass
-class Card:
+class Card(Struct):
     """A task as the board lists it."""
 
     id: str
@@ -170,8 +158,7 @@ class Card:
     since: datetime
 
 
-@dataclass
-class Activity:
+class Activity(Struct):
     seq: int
     time: datetime
     type: str
@@ -180,8 +167,7 @@ class Activity:
     actor: str
 
 
-@dataclass
-class AgentLoad:
+class AgentLoad(Struct):
     name: str
     working: int
     in_review: int
@@ -189,8 +175,7 @@ class AgentLoad:
     failed: int
 
 
-@dataclass
-class ProjectProgress:
+class ProjectProgress(Struct):
     id: str
     title: str
     status: Status
@@ -199,8 +184,7 @@ class ProjectProgress:
     """Its direct tasks that are not cancelled."""
 
 
-@dataclass
-class Board:
+class Board(Struct):
     workspace: str
     seq: int = 0
     counts: dict[Status, int] = field(default_factory=lambda: dict.fromkeys(Status, 0))
@@ -217,22 +201,19 @@ class Board:
     recent: list[Activity] = field(default_factory=list)
 
 
-@dataclass
-class Outlook:
+class Outlook(Struct):
     ready: int
     """The tasks that the caller could claim now, counted up to a thousand."""
     upcoming: bool
     """Whether running work, an automatic retry or a project's roll-up can make more ready."""
 
 
-@dataclass
-class Actor:
+class Actor(Struct):
     name: str
     human: bool
 
 
-@dataclass
-class Key:
+class Key(Struct):
     key: str
     actor: str
     human: bool
@@ -243,25 +224,25 @@ class Key:
     revoked_at: datetime | None
 
 
-@dataclass
-class Credential:
+class Credential(Struct):
     """A new key. The token is shown this once."""
 
     workspace: str
     key: str
-    token: str = field(repr=False)
+    token: str
+
+    def __repr__(self) -> str:
+        return f"Credential(workspace={self.workspace!r}, key={self.key!r})"
 
 
-@dataclass
-class Workspace:
+class Workspace(Struct):
     workspace: str
     seq: int
     settings: dict[str, Any]
     caller: Key
 
 
-@dataclass
-class DeadLetter:
+class DeadLetter(Struct):
     key: str
     client: str
     received_at: datetime

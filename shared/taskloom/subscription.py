@@ -5,12 +5,12 @@ from collections.abc import AsyncGenerator
 from typing import Final
 
 import nats.errors
-import orjson
 from nats.aio.subscription import Subscription
 
 from taskloom import limits, subjects
 from taskloom.errors import Unavailable
 from taskloom.link import Json, Link, result_of
+from taskloom.wire import from_json
 
 #: A lost last event leaves no gap to see, so the log's head is checked after this much silence.
 SILENCE_SECONDS: Final = 2.0
@@ -54,5 +54,5 @@ async def _next_live(live: Subscription) -> list[Json] | None:
         message = await live.next_msg(SILENCE_SECONDS)
     except (nats.errors.TimeoutError, nats.errors.ConnectionClosedError):
         return None
-    events: list[Json] = orjson.loads(message.data)
+    events: list[Json] = from_json(message.data)
     return events

@@ -1,14 +1,14 @@
 """A task, as replies show it."""
 
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
+
+from msgspec import Struct, field
 
 from taskloom.lifecycle import HELD, WAITING, Kind, Priority, Status
 
 
-@dataclass(frozen=True)
-class Progress:
+class Progress(Struct, frozen=True):
     """Counts of a project's direct members."""
 
     total: int = 0
@@ -20,8 +20,7 @@ class Progress:
         return self.completed > 0 and self.completed + self.cancelled == self.total
 
 
-@dataclass(kw_only=True)
-class Task:
+class Task(Struct, kw_only=True, gc=False):
     """One piece of work, or (of kind `project`) a group of them."""
 
     id: str

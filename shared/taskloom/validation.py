@@ -1,12 +1,10 @@
 """Turning a malformed request into a refusal that names the task, the field and the cause."""
 
-import dataclasses
 import difflib
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, Final
 
-import orjson
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
@@ -15,11 +13,12 @@ from taskloom.commands import PlannedTask
 from taskloom.errors import InvalidCommand, LimitExceeded, Refusal
 from taskloom.fields import LIMIT_ERRORS
 from taskloom.task import Task
+from taskloom.wire import UNENCODABLE, to_json
 
 Location = Sequence[str | int]
 
 _UNSTORABLE: Final = re.compile("[\0\ud800-\udfff]")
-_TASK_FIELDS: Final = frozenset(each.name for each in dataclasses.fields(Task))
+_TASK_FIELDS: Final = frozenset(Task.__struct_fields__)
 _PROBLEMS_SHOWN: Final = 5
 
 
@@ -27,9 +26,9 @@ def check_storable(raw: object) -> None:
     """Refuse what JSON can spell but Postgres or UTF-8 cannot hold."""
     problem = None
     try:
-        if b"\\u0000" not in orjson.dumps(raw):
+        if b"\\u0000" not in to_json(raw):
             return
-    except orjson.JSONEncodeError as error:
+    except UNENCODABLE as error:
         problem = str(error)
     for location, text in _texts(raw):
         if found := _UNSTORABLE.search(text):
@@ -42,7 +41,7 @@ def check_storable(raw: object) -> None:
     if problem:
         raise InvalidCommand(
             f"The request cannot be stored: {problem}.",
-            "Keep to plain JSON values, and write very large numbers as strings.",
+            "Keep to plain JSON values, and nest them less deeply.",
         )
 
 

@@ -4,11 +4,12 @@ import base64
 from typing import Any, Final
 
 import nkeys
-import orjson
+
+from taskloom.wire import from_json, to_json
 
 Claims = dict[str, Any]
 
-_HEADER: Final = orjson.dumps({"typ": "JWT", "alg": "ed25519-nkey"})
+_HEADER: Final = to_json({"typ": "JWT", "alg": "ed25519-nkey"})
 _VERSION: Final = 2
 
 
@@ -24,13 +25,13 @@ class Issuer:
             "iss": self._keys.public_key.decode(),
             "nats": {**body, "type": kind, "version": _VERSION},
         }
-        signed = b".".join(map(_encode, (_HEADER, orjson.dumps(claims))))
+        signed = b".".join(map(_encode, (_HEADER, to_json(claims))))
         return (signed + b"." + _encode(self._keys.sign(signed))).decode()
 
 
 def read_body(jwt: bytes) -> Claims:
     """The signature goes unchecked, because only the server can publish a callout."""
-    body: Claims = orjson.loads(base64.urlsafe_b64decode(jwt.split(b".")[1] + b"=="))["nats"]
+    body: Claims = from_json(base64.urlsafe_b64decode(jwt.split(b".")[1] + b"=="))["nats"]
     return body
 
 

@@ -5,11 +5,11 @@ import contextlib
 from collections.abc import Collection
 from typing import Final
 
-import orjson
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 
 from taskloom import subjects
+from taskloom.wire import from_json, to_json
 from taskloom_services.auth.users import User
 from taskloom_services.foundation.database import Database, sql
 from taskloom_services.foundation.nats_accounts import CLIENTS_ACCOUNT
@@ -20,9 +20,7 @@ SWEEP_SECONDS: Final = 10
 CONNECTIONS_LISTED: Final = 65_536
 
 _LIST_CONNECTIONS: Final = "$SYS.REQ.SERVER.PING.CONNZ"
-_OF_CLIENTS: Final = orjson.dumps(
-    {"acc": CLIENTS_ACCOUNT, "auth": True, "limit": CONNECTIONS_LISTED}
-)
+_OF_CLIENTS: Final = to_json({"acc": CLIENTS_ACCOUNT, "auth": True, "limit": CONNECTIONS_LISTED})
 _INVALID_KEYS: Final = sql("auth", "invalid_keys")
 
 
@@ -51,7 +49,7 @@ async def disconnect_revoked_keys(runtime: Runtime, system_url: str) -> None:
 
 async def _kick_revoked(system: Client, database: Database, listing: Msg) -> None:
     """Each server of a cluster sends a listing of its own."""
-    content = orjson.loads(listing.data)
+    content = from_json(listing.data)
     users = {
         connection["cid"]: User.named(connection.get("authorized_user", ""))
         for connection in content["data"]["connections"]
@@ -61,7 +59,7 @@ async def _kick_revoked(system: Client, database: Database, listing: Msg) -> Non
     for connection_id, user in users.items():
         if user in revoked:
             # The server ignores a request that has nowhere to send its answer.
-            await system.publish(kick, orjson.dumps({"cid": connection_id}), system.new_inbox())
+            await system.publish(kick, to_json({"cid": connection_id}), system.new_inbox())
             log.info("disconnected a revoked key", workspace=user.workspace, key=user.key)
 
 

@@ -1,6 +1,5 @@
 """The event log, replayed or live."""
 
-import json
 from typing import Any, Final
 
 import click
@@ -52,7 +51,6 @@ def watch(task: str | None, event_type: list[str] | None, after: int | None) -> 
     import asyncio
 
     from taskloom import Client
-    from taskloom.wire import to_json
 
     async def follow() -> None:
         async with Client.connect() as loom:
@@ -60,7 +58,7 @@ def watch(task: str | None, event_type: list[str] | None, after: int | None) -> 
                 await loom.get(task)
             output.advise(f"Watching {task or loom.workspace}. Ctrl-C stops.")
             async for event in loom.events(after, task=task, types=event_type or ()):
-                output.show(json.loads(to_json(event)), _live_line, streaming=True)
+                output.show(event.model_dump(mode="json"), _live_line, streaming=True)
 
     asyncio.run(follow())
 

@@ -5,14 +5,13 @@ import re
 from datetime import UTC, datetime
 from typing import Any, Final
 
-import orjson
 from nats.aio.client import Client
 from nats.js.errors import NotFoundError
 
 from taskloom.errors import Refusal
-from taskloom.messages import to_json
 from taskloom.results import DeadLetter
 from taskloom.subjects import SUBJECT_PART, Sender
+from taskloom.wire import from_json, to_json
 from taskloom_services.foundation import streams
 
 EXCERPT_BYTES: Final = 1024
@@ -42,6 +41,6 @@ async def list_dead_letters(nats: Client, workspace: str) -> list[dict[str, Any]
             message = await jetstream.get_msg(
                 streams.DEAD_LETTERS, seq, streams.dead_letters(workspace), next=True
             )
-            letters.append(orjson.loads(message.data or b""))
+            letters.append(from_json(message.data or b""))
             seq = (message.seq or seq) + 1
     return letters

@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from pydantic import TypeAdapter
+from msgspec.json import Decoder
 
 from taskloom.task import Task
 
-read_task: Final = TypeAdapter(Task).validate_json
+read_task: Final = Decoder(Task).decode

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any, Final
 
 import asyncpg
-import orjson
 
+from taskloom.wire import from_json
 from taskloom_services.foundation.database import Database, sql
 
 RUNS_PER_READ: Final = 256
@@ -22,8 +22,5 @@ async def read_events(database: Database, workspace: str, after: int) -> list[Ra
 
 def events_after(after: int, runs: Iterable[asyncpg.Record]) -> list[RawEvent]:
     return [
-        event
-        for run in runs
-        for event in orjson.loads(run["events"])
-        if event["data"]["seq"] > after
+        event for run in runs for event in from_json(run["events"]) if event["data"]["seq"] > after
     ]

@@ -10,8 +10,8 @@ import uvicorn
 
 from taskloom_services.foundation.runtime import Runtime
 from taskloom_services.foundation.settings import Settings, SetupError
+from taskloom_services.gateway.access import Access
 from taskloom_services.gateway.http.app import create_app
-from taskloom_services.gateway.relay import Links
 
 GOODBYE_SECONDS: Final = 1
 
@@ -24,9 +24,9 @@ class _Server(uvicorn.Server):
 
 
 async def run(runtime: Runtime) -> None:
-    async with contextlib.aclosing(Links(runtime.nats)) as links:
+    async with contextlib.aclosing(Access(runtime)) as access:
         config = uvicorn.Config(
-            create_app(runtime, links),
+            create_app(runtime, access),
             log_config=None,
             access_log=False,
             server_header=False,

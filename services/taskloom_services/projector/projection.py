@@ -6,10 +6,10 @@ from collections.abc import Awaitable, Callable
 from datetime import datetime
 from typing import Final
 
-from pydantic import TypeAdapter
+from msgspec.json import Decoder
 
-from taskloom.messages import result_json
 from taskloom.results import Activity, Board
+from taskloom.wire import to_json
 from taskloom_services.foundation.database import Connection, sql
 from taskloom_services.foundation.event_log import RawEvent, read_events
 from taskloom_services.projector.cards import TaskCard, fold, touched_tasks
@@ -24,7 +24,7 @@ _RESET: Final = sql("projector", "reset_board")
 _ADVANCE: Final = "UPDATE boards SET seq = $2, snapshot = $3 WHERE workspace = $1"
 
 _columns: Final = operator.attrgetter(*(field.name for field in dataclasses.fields(TaskCard)))
-read_board: Final = TypeAdapter(Board).validate_json
+read_board: Final = Decoder(Board).decode
 
 
 async def advance(
@@ -43,7 +43,7 @@ async def advance(
         await _update_cards(connection, workspace, events)
         recent = read_board(state["snapshot"]).recent if state["snapshot"] else []
         board = await take_snapshot(connection, workspace, seq, _recent(recent, events))
-        await connection.execute(_ADVANCE, workspace, seq, result_json(board))
+        await connection.execute(_ADVANCE, workspace, seq, to_json(board))
         # Before the commit, so that whoever reads this `seq` finds DASHBOARD.md written too.
         # A rebuild shows nothing until it has caught up.
         if seq >= state["reset_seq"]:

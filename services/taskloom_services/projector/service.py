@@ -7,8 +7,8 @@ import structlog
 
 from taskloom import subjects
 from taskloom.events import EVENT_TYPES
-from taskloom.messages import result_json
 from taskloom.results import Board
+from taskloom.wire import to_json
 from taskloom_services.foundation.database import sql
 from taskloom_services.foundation.files import replace_file
 from taskloom_services.foundation.follow import follow_events
@@ -70,5 +70,5 @@ class Projector:
             self._changed.clear()
             boards, self._unpublished = self._unpublished, {}
             for workspace, board in boards.items():
-                await self._runtime.nats.publish(subjects.board(workspace), result_json(board))
+                await self._runtime.nats.publish(subjects.board(workspace), to_json(board))
             await asyncio.sleep(PUBLISH_SECONDS)

@@ -2,15 +2,15 @@
 
 import textwrap
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Final
 
-import orjson
-from pydantic import TypeAdapter
+from msgspec.json import Decoder
+from msgspec.structs import replace
 
 from taskloom import queries
 from taskloom.results import Brief, DependencyResult, Note, NoteKind
 from taskloom.task import Task
+from taskloom.wire import to_json
 from taskloom_services.foundation.database import sql
 from taskloom_services.reader.context import Context
 from taskloom_services.reader.history import note_from_row
@@ -23,7 +23,7 @@ SHORTEST_TEXT: Final = 200
 _NOTES: Final = sql("reader", "brief_notes")
 _DEPENDENCIES: Final = sql("reader", "brief_dependencies")
 
-_read_dependency: Final = TypeAdapter(DependencyResult).validate_json
+_read_dependency: Final = Decoder(DependencyResult).decode
 
 
 async def brief(context: Context, query: queries.GetBrief) -> Brief:
@@ -72,7 +72,7 @@ class _Fitting:
     def _short_task(self) -> Task:
         task = self._task
         rest = f"The whole task: `taskloom show {task.id}`."
-        metadata_fits = len(orjson.dumps(task.metadata)) <= self._characters
+        metadata_fits = len(to_json(task.metadata)) <= self._characters
         if not metadata_fits:
             self._omitted[rest] = None
         return replace(

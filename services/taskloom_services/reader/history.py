@@ -3,13 +3,13 @@
 from typing import Final
 
 import asyncpg
-from orjson import Fragment
+from msgspec import Raw
 
 from taskloom import queries
 from taskloom.errors import InvalidCommand
 from taskloom.events import EVENT_TYPES
-from taskloom.messages import to_json
 from taskloom.results import Note, NoteKind, NotePage
+from taskloom.wire import to_json
 from taskloom_services.foundation.database import sql
 from taskloom_services.foundation.event_log import events_after
 from taskloom_services.foundation.replies import page_bytes
@@ -55,7 +55,7 @@ async def list_events(context: Context, query: queries.ListEvents) -> Result:
         )
     if query.task is not None:
         await context.document(query.task)
-    page: list[Fragment] = []
+    page: list[Raw] = []
     after, room = query.after, page_bytes(context.nats)
     while runs := await context.pool.fetch(
         _RUNS,
@@ -68,7 +68,7 @@ async def list_events(context: Context, query: queries.ListEvents) -> Result:
                 room -= len(body)
                 if len(page) == query.limit or (page and room < 0):
                     return {"events": page, "after": after, "head": context.head}
-                page.append(Fragment(body))
+                page.append(Raw(body))
             after = event["data"]["seq"]
     return {"events": page, "after": max(after, context.head), "head": context.head}
 

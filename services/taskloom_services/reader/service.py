@@ -11,16 +11,9 @@ from nats.aio.msg import Msg
 
 from taskloom import queries, subjects
 from taskloom.errors import Internal, Refusal
-from taskloom.messages import (
-    QUERIES,
-    failure,
-    read_message,
-    request_id,
-    require_role,
-    result_json,
-    success,
-)
+from taskloom.messages import QUERIES, failure, read_message, request_id, require_role, success
 from taskloom.subjects import Sender
+from taskloom.wire import to_json
 from taskloom_services.foundation.keys import valid_key_and_head
 from taskloom_services.foundation.replies import fitting, send_replies
 from taskloom_services.foundation.runtime import Runtime, is_outage
@@ -128,7 +121,7 @@ class Reader:
             query = QUERIES.parse(raw)
             require_role(context.caller.role, query.role, query.type)
             result = await ANSWERS[type(query)](context, query)
-            reply = result_json(success(query.id, result, context.head))
+            reply = to_json(success(query.id, result, context.head))
             return fitting(reply, context.nats.max_payload)
         except Refusal as refusal:
             return failure(request_id(raw), refusal)

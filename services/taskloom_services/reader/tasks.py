@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from typing import Final
 
-from orjson import Fragment
+from msgspec import Raw
 
 from taskloom import limits, queries
 from taskloom.lifecycle import PRIORITY_RANK, Status
@@ -22,7 +22,7 @@ _OUTLOOK: Final = sql("reader", "outlook")
 
 
 async def get(context: Context, query: queries.GetTask) -> Result:
-    return {"task": Fragment(await context.document(query.task))}
+    return {"task": Raw(await context.document(query.task))}
 
 
 async def wait(context: Context, query: queries.Wait) -> Result:
@@ -64,7 +64,7 @@ async def list_tasks(context: Context, query: queries.ListTasks) -> Result:
     page = [row for row in rows if row["document"] is not None]
     has_more = bool(page) and len(rows) > len(page)
     return {
-        "tasks": [Fragment(row["document"]) for row in page],
+        "tasks": [Raw(row["document"]) for row in page],
         "total": rows[0]["total"],
         "cursor": f"{page[-1]['priority']}-{page[-1]['number']}" if has_more else None,
     }

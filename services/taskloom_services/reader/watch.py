@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import AsyncIterator
 
 import nats.errors
-import orjson
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.aio.subscription import Subscription
 
 from taskloom import subjects
+from taskloom.wire import from_json
 
 
 class Watch:
@@ -46,7 +46,7 @@ class Watch:
         waiters = self._waiters.get(subjects.split_event_subject(message.subject)[0])
         if waiters is None:
             return
-        for event in orjson.loads(message.data):
+        for event in from_json(message.data):
             data = event["data"]
             for task in (
                 event["subject"],

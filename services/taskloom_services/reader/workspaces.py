@@ -3,7 +3,7 @@
 import asyncio
 from typing import Final
 
-from orjson import Fragment
+from msgspec import Raw
 
 from taskloom import queries
 from taskloom.commands import WorkspaceSettings
@@ -23,12 +23,12 @@ _ACTORS: Final = "SELECT name, human FROM actors WHERE workspace = $1 ORDER BY n
 _KEYS: Final = sql("reader", "list_keys")
 
 
-async def board(context: Context, _query: queries.GetBoard) -> Fragment | Board:
+async def board(context: Context, _query: queries.GetBoard) -> Raw | Board:
     waited, pause = 0.0, POLL_SECONDS
     while True:
         row = await context.pool.fetchrow(_BOARD, context.workspace)
         if (row["seq"] if row else 0) >= context.head or waited >= CATCH_UP_SECONDS:
-            return Fragment(row["snapshot"]) if row else Board(context.workspace)
+            return Raw(row["snapshot"]) if row else Board(context.workspace)
         await asyncio.sleep(pause)
         waited, pause = waited + pause, pause * 1.2
 

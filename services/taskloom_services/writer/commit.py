@@ -33,9 +33,10 @@ async def commit(
     partition: int,
     ledgers: Collection[Ledger],
     receipts: Mapping[str, Receipt],
-) -> None:
+) -> int:
+    """Return the size of the tasks that were written."""
     if not receipts:
-        return  # Every change leaves one.
+        return 0  # Every change leaves one.
     rows = _Rows()
     for ledger in ledgers:
         rows.add(ledger, partition)
@@ -43,11 +44,12 @@ async def commit(
     if not any(ledger.changes.administration for ledger in ledgers):
         # One statement is one transaction, and saves the round trips of BEGIN and COMMIT.
         await connection.execute(_COMMIT, *arguments)
-        return
+        return rows.task_bytes
     async with connection.transaction():
         await connection.execute(_COMMIT, *arguments)
         for ledger in ledgers:
             await _administer(connection, ledger)
+    return rows.task_bytes
 
 
 @dataclass
@@ -61,6 +63,10 @@ class _Rows:
     notes: list[Row] = field(default_factory=list)
     event_runs: list[Row] = field(default_factory=list)
     words: list[Row] = field(default_factory=list)
+
+    @property
+    def task_bytes(self) -> int:
+        return sum(len(row[-1]) for row in self.tasks)
 
     def add(self, ledger: Ledger, partition: int) -> None:
         workspace, changes = ledger.workspace, ledger.changes
@@ -118,6 +124,7 @@ class _Rows:
 
 
 def _task_row(workspace: str, before: Record | None, task: Record, event_runs: list[int]) -> Row:
+    document = task.document
     return (
         task.number,
         task.version,
@@ -125,7 +132,7 @@ def _task_row(workspace: str, before: Record | None, task: Record, event_runs: l
         task.scheduled_at,
         task.overdue_at,
         task.wake_at,
-        len(task.document),
+        len(document),
         PRIORITY_RANK[task.priority],
         task.lease_expiries,
         task.is_stuck,
@@ -142,7 +149,7 @@ def _task_row(workspace: str, before: Record | None, task: Record, event_runs: l
         task.assignee,
         task.tags,
         event_runs,
-        task.document,
+        document,
     )
 
 

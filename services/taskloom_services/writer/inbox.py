@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Final
 
-import orjson
+from msgspec.json import Encoder
 from nats.aio.msg import Msg
 
 from taskloom import limits
@@ -16,6 +16,7 @@ from taskloom.commands import Command
 from taskloom.errors import Refusal
 from taskloom.messages import COMMANDS, request_id
 from taskloom.subjects import Sender
+from taskloom.wire import UNENCODABLE
 
 QUEUED_BYTES: Final = 4 * limits.MESSAGE_BYTES
 #: A batch ends with the message that takes it past this size: about a thousand plain commands.
@@ -23,6 +24,7 @@ BATCH_BYTES: Final = 128 * limits.KIB
 
 #: A resend may carry new values for these and still be the same command.
 _PATIENCE_FIELDS: Final = ("deadline", "wait_seconds")
+_canonical_json: Final = Encoder(order="sorted").encode
 
 
 class Inbox:
@@ -100,8 +102,8 @@ def _read_item(envelope: Envelope, position: int, raw: object) -> Item:
     for name in _PATIENCE_FIELDS:
         raw.pop(name, None)
     try:
-        content = orjson.dumps(raw, option=orjson.OPT_SORT_KEYS)
-    except orjson.JSONEncodeError:
+        content = _canonical_json(raw)
+    except UNENCODABLE:
         return item
     item.digest = int.from_bytes(hashlib.blake2b(content, digest_size=8).digest(), signed=True)
     item.receipt = f"{envelope.sender.workspace}.{envelope.sender.key}.{item.id}"

@@ -123,9 +123,10 @@ class PartitionWriter:
         await batch.decide(queue)
         if serve_waiters and self._waiters:
             await batch.serve_waiters()
-        await commit(self._connection, self._partition, batch.ledgers.values(), batch.receipts)
+        ledgers = batch.ledgers.values()
+        task_bytes = await commit(self._connection, self._partition, ledgers, batch.receipts)
         events = {name: ledger.changes.events for name, ledger in batch.ledgers.items()}
-        self._store.committed(batch.ledgers.values())
+        self._store.committed(ledgers, task_bytes)
         for item, reply in batch.answers:
             await self._answer(item, reply)
         for workspace, logged in events.items():

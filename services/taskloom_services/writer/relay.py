@@ -4,11 +4,11 @@ import itertools
 from collections.abc import Iterable
 from typing import Final
 
-import orjson
 from nats.aio.client import Client
 
 from taskloom import limits, subjects
 from taskloom.messages import json_array, split_by_size
+from taskloom.wire import to_json
 from taskloom_services.foundation.database import Pool, sql
 from taskloom_services.foundation.event_log import read_events
 from taskloom_services.foundation.replies import page_bytes
@@ -29,7 +29,7 @@ class Relay:
         for workspace, seq in await self._pool.fetch(_BEHIND, partition):
             while events := await read_events(self._pool, workspace, seq):
                 logged = (
-                    LoggedEvent(e["data"]["seq"], e["type"], e["subject"], orjson.dumps(e))
+                    LoggedEvent(e["data"]["seq"], e["type"], e["subject"], to_json(e))
                     for e in events
                 )
                 await self.publish(workspace, logged)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Final, assert_never
 
 import asyncpg
-from pydantic import TypeAdapter
+from msgspec.json import Decoder
 
 from taskloom import limits
 from taskloom.commands import WorkspaceSettings
@@ -18,11 +18,9 @@ from taskloom_services.writer.decisions import missing
 from taskloom_services.writer.decisions.ledger import Ledger
 from taskloom_services.writer.decisions.record import Record
 
-#: Roughly how much memory the cached ledgers may take before they are all dropped.
-CACHE_BYTES: Final = 192 * limits.MIB
-#: What a cached task costs beside its JSON, which is held once as bytes and once as values.
-TASK_OVERHEAD_BYTES: Final = 2 * limits.KIB
-ABSENT_TASK_BYTES: Final = 128
+#: The ledgers are dropped once this much of tasks has been loaded into them or written from them.
+CACHE_BYTES: Final = 128 * limits.MIB
+LOOKUP_BYTES: Final = 128
 
 _WORKSPACE: Final = sql("writer", "load_workspace")
 _KEYS: Final = sql("writer", "load_keys")
@@ -32,7 +30,7 @@ _READY: Final = sql("writer", "find_ready")
 _RECEIPTS: Final = sql("writer", "load_receipts")
 _REPLIES: Final = sql("writer", "load_replies")
 
-_read_record: Final = TypeAdapter(Record).validate_json
+_read_record: Final = Decoder(Record).decode
 
 
 class Store:
@@ -86,10 +84,9 @@ class Store:
             if row["reply_run"] in runs
         }
 
-    def committed(self, ledgers: Iterable[Ledger]) -> None:
+    def committed(self, ledgers: Iterable[Ledger], task_bytes: int) -> None:
+        self._cached_bytes += task_bytes
         for ledger in ledgers:
-            for task_id, before in ledger.changes.tasks_before.items():
-                self._cached_bytes += _cost(ledger.tasks[task_id]) - _cost(before)
             ledger.committed()
         if self._cached_bytes > CACHE_BYTES:
             self.forget()
@@ -107,7 +104,7 @@ class Store:
         while wanted := [each for each in ids if each not in ledger.tasks]:
             rows = await self._connection.fetch(_TASKS, ledger.workspace, wanted)
             ledger.tasks.update(dict.fromkeys(wanted))
-            self._cached_bytes += ABSENT_TASK_BYTES * len(wanted)
+            self._cached_bytes += LOOKUP_BYTES * len(wanted)
             ids = {project for row in rows if (project := self._cache(ledger, row).project)}
 
     def _cache(self, ledger: Ledger, row: asyncpg.Record) -> Record:
@@ -117,13 +114,12 @@ class Store:
         task.overdue_reported = row["overdue_reported"]
         task.awaits_schedule = row["awaits_schedule"]
         task.lease_expiries = row["lease_expiries"]
-        task.serialized = row["document"]
         ledger.tasks[task.id] = task
         if row["dependents"]:
             ledger.dependents[task.id].update(row["dependents"])
         if row["members"]:
             ledger.members[task.id].update(row["members"])
-        self._cached_bytes += _cost(task) - ABSENT_TASK_BYTES
+        self._cached_bytes += len(row["document"])
         return task
 
     async def _load_ready(self, ledger: Ledger, need: missing.ReadyTasks) -> None:
@@ -136,7 +132,3 @@ class Store:
             queue.read_to = (priority, number)
             heapq.heappush(queue.heap, (queue.read_to, task_id))
         queue.exhausted = len(rows) < need.limit
-
-
-def _cost(task: Record | None) -> int:
-    return ABSENT_TASK_BYTES if task is None else TASK_OVERHEAD_BYTES + 2 * len(task.document)

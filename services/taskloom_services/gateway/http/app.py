@@ -5,15 +5,15 @@ from fastapi import FastAPI
 from taskloom.errors import Refusal
 from taskloom_services.foundation.database import OUTAGES
 from taskloom_services.foundation.runtime import Runtime
+from taskloom_services.gateway.access import Access
 from taskloom_services.gateway.http import health, messages
 from taskloom_services.gateway.http.problems import on_outage, on_refusal
-from taskloom_services.gateway.relay import Links
 
 
-def create_app(runtime: Runtime, links: Links) -> FastAPI:
+def create_app(runtime: Runtime, access: Access) -> FastAPI:
     # The documentation pages would load scripts from other hosts.
     app = FastAPI(title="Taskloom", docs_url=None, redoc_url=None)
-    app.state.runtime, app.state.links = runtime, links
+    app.state.runtime, app.state.access = runtime, access
     app.add_exception_handler(Refusal, on_refusal)
     for outage in OUTAGES:
         app.add_exception_handler(outage, on_outage)

@@ -3,13 +3,11 @@
 from fastapi import Request, Response
 
 from taskloom import limits
-from taskloom.errors import Unauthenticated
 from taskloom.link import Link
-from taskloom.messages import message_too_large, to_json
-from taskloom.tokens import Token
-from taskloom_services.foundation.keys import authenticate
+from taskloom.messages import message_too_large
+from taskloom.wire import to_json
 from taskloom_services.foundation.runtime import Runtime
-from taskloom_services.gateway.relay import Links
+from taskloom_services.gateway.access import Access
 
 
 def runtime_of(request: Request) -> Runtime:
@@ -19,13 +17,8 @@ def runtime_of(request: Request) -> Runtime:
 
 async def callers_link(request: Request) -> Link:
     """The link on which the bearer of the request's token speaks."""
-    scheme, _, text = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer":
-        raise Unauthenticated("The request has no token.", "Send `Authorization: Bearer TOKEN`.")
-    token = Token.parse(text)
-    await authenticate(runtime_of(request).pool, token)
-    links: Links = request.app.state.links
-    return await links.link(token.workspace, token.key)
+    access: Access = request.app.state.access
+    return await access.link(request.headers.get("authorization"))
 
 
 async def bounded_body(request: Request) -> bytes:

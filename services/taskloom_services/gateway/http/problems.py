@@ -5,7 +5,7 @@ from http import HTTPStatus
 from fastapi import Request, Response
 
 from taskloom.errors import Refusal, Unauthenticated, Unavailable
-from taskloom.messages import to_json
+from taskloom.wire import to_json
 
 
 def problem(refusal: Refusal) -> Response:

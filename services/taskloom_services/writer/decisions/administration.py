@@ -1,6 +1,6 @@
 """Keys, workspaces and settings."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from taskloom import commands, errors
 from taskloom.lifecycle import Role

@@ -25,9 +25,12 @@ def create(turn: Turn, command: commands.Create) -> Result:
         links.add_edges(turn, task, command.depends_on, command.until)
     if command.project is not None:
         links.join_project(turn, task, command.project)
-        # Without a project nothing can wait for a new task, so there can be no cycle.
-        if command.depends_on or command.project == task.id:
+        # Only its project waits for a new task, and that waits for the task's siblings already.
+        beyond_siblings = any(turn.task(each).project != task.project for each in task.depends_on)
+        if beyond_siblings or command.project == task.id:
             refuse_cycles(turn, [task])
+        if task.is_project:
+            links.check_depth(turn, task)
     return {"task": log_creation(turn, task)}
 
 
@@ -67,8 +70,6 @@ def new_task(turn: Turn, task_id: str, fields: commands.TaskFields) -> Record:
 
 def log_creation(turn: Turn, task: Record) -> Record:
     """Finish a new task, once its links are in and its project is finished."""
-    if task.is_project:
-        links.check_depth(turn, task)
     if task.depends_on or task.project:
         task.blocked_by, task.stuck_on = waits_of(turn, task)
         settle(task)

@@ -1,7 +1,7 @@
 """Refusing changes that would make tasks wait for each other."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Final, Literal
 
@@ -17,8 +17,13 @@ PATH_SHOWN: Final = 12
 Moment = tuple[str, Literal["start", "end"]]
 
 
-def refuse_cycles(turn: Turn, tasks: Iterable[Record]) -> None:
-    """Check everything downstream of tasks that have just gained an edge or a project."""
+def refuse_cycles(
+    turn: Turn, tasks: Iterable[Record], labels: Mapping[str, str] | None = None
+) -> None:
+    """Check everything downstream of tasks that have just gained an edge or a project.
+
+    The message uses `labels` in place of ids that the caller has never seen.
+    """
     later: dict[Moment, list[Moment]] = {}
     stack: list[Moment] = [(task.id, "start") for task in tasks]
     unloaded: set[str] = set()
@@ -32,9 +37,8 @@ def refuse_cycles(turn: Turn, tasks: Iterable[Record]) -> None:
     try:
         TopologicalSorter(later).prepare()
     except CycleError as cycle:
-        raise _refusal(
-            [task for task, _ in itertools.groupby(m[0] for m in cycle.args[1])]
-        ) from None
+        path = [task for task, _ in itertools.groupby(moment[0] for moment in cycle.args[1])]
+        raise _refusal(path, labels or {}) from None
 
 
 def _held_back(turn: Turn, moment: Moment, unloaded: set[str]) -> Iterator[Moment]:
@@ -54,8 +58,9 @@ def _held_back(turn: Turn, moment: Moment, unloaded: set[str]) -> Iterator[Momen
         yield task.project, "end"
 
 
-def _refusal(path: list[str]) -> DependencyCycle:
-    shown = path if len(path) <= PATH_SHOWN else [*path[: PATH_SHOWN - 2], "…", *path[-2:]]
+def _refusal(path: list[str], labels: Mapping[str, str]) -> DependencyCycle:
+    names = [labels.get(each, each) for each in path]
+    shown = names if len(names) <= PATH_SHOWN else [*names[: PATH_SHOWN - 2], "…", *names[-2:]]
     return DependencyCycle(
         f"These tasks would wait for each other: {' → '.join(shown)}.",
         "Drop one of those dependencies. A project waits for its tasks, and they wait for "

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Final
 
-import orjson
-
 from taskloom import commands, errors
 from taskloom.messages import require_role, success
+from taskloom.wire import to_json
 from taskloom_services.writer.decisions import (
     administration,
     claims,
     creation,
     editing,
     outcomes,
+    patching,
     plans,
     timers,
 )
@@ -23,6 +23,7 @@ DECISIONS: Final[Mapping[type[commands.Command], Callable[[Turn, Any], Result]]]
     commands.Create: creation.create,
     commands.CreateProject: plans.create_project,
     commands.Update: editing.update,
+    commands.Patch: lambda turn, command: patching.patch(decide, turn, command),
     commands.AddNote: editing.note,
     commands.Depend: editing.depend,
     commands.Undepend: editing.undepend,
@@ -65,9 +66,11 @@ def decide(turn: Turn, command: commands.Command) -> Result:
 
 
 def write_reply(command: commands.Command, turn: Turn, result: Result) -> bytes:
-    reply = success(command.id, result, turn.seq)
-    return orjson.dumps(reply, _document, orjson.OPT_PASSTHROUGH_DATACLASS)
+    shown = {name: _shown(value) for name, value in result.items()}
+    return to_json(success(command.id, shown, turn.seq))
 
 
-def _document(task: Record) -> orjson.Fragment:
-    return orjson.Fragment(task.document)
+def _shown(value: object) -> object:
+    if isinstance(value, list):
+        return [_shown(each) for each in value]
+    return value.public if isinstance(value, Record) else value

@@ -13,7 +13,13 @@ from taskloom_services.writer.decisions.creation import PLAIN_FIELDS, outline
 from taskloom_services.writer.decisions.cycles import refuse_cycles
 from taskloom_services.writer.decisions.record import Record
 from taskloom_services.writer.decisions.turn import Result, Turn
-from taskloom_services.writer.decisions.waiting import refresh, settle, unmet_edges, waits_of
+from taskloom_services.writer.decisions.waiting import (
+    refresh,
+    settle,
+    unmet_edges,
+    waits_of,
+    warn_holder,
+)
 
 #: So that a holder cannot talk its way out of a review.
 MANAGERS_FIELDS: Final = frozenset({"review_required", "reviewer", "max_retries", "project"})
@@ -30,7 +36,7 @@ def update(turn: Turn, command: commands.Update) -> Result:
     changed = {
         name: getattr(command, name)
         for name in sorted(command.model_fields_set & (PLAIN_FIELDS | {"project"}))
-        if getattr(command, name) != getattr(before, name)
+        if not _same(getattr(command, name), getattr(before, name))
     }
     for name in sorted(MANAGERS_FIELDS & changed.keys()):
         require_role(turn.caller.role, Role.MANAGER, f"Changing `{name}`")
@@ -44,11 +50,29 @@ def update(turn: Turn, command: commands.Update) -> Result:
             changed["depends_on"] = task.depends_on
     if "depends_on" in changed or "project" in changed:
         _check_links(turn, before, task)
-        _log_links(turn, before, task, "task.updated", changed=list(changed))
+        log_links(turn, before, task, "task.updated", changed=list(changed))
+        if "project" in changed:
+            _offer_again(turn, task)
     elif changed:
         turn.change(task)
         turn.emit("task.updated", task, changed=list(changed), **_facts(task))
     return {"task": task}
+
+
+def _same(one: object, other: object) -> bool:
+    """Equal as JSON, in which false is not 0."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(_same(one[key], other[key]) for key in one)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(_same, one, other))
+    return one == other and isinstance(one, bool) == isinstance(other, bool)
+
+
+def _offer_again(turn: Turn, moved: Record) -> None:
+    """Until the commit, a claim on the new project finds only the tasks that this batch wrote."""
+    for task in turn.descendants(moved):
+        if task.status is Status.PENDING:
+            turn.edit(task)
 
 
 def _set_fields(turn: Turn, task: Record, changed: Mapping[str, Any]) -> None:
@@ -93,30 +117,24 @@ def undepend(turn: Turn, command: commands.Undepend) -> Result:
 
 
 def add_lacking_edges(
-    turn: Turn, wanted: Mapping[str, tuple[Sequence[str], Until | None]], default: Until | None
-) -> list[str]:
-    """Give each task the dependencies that it lacks, and return the tasks that gained any."""
-    relinked = []
-    for task_id, (dependencies, until) in wanted.items():
-        known = set(turn.task(task_id).depends_on)
-        if lacking := [each for each in dependencies if each not in known]:
-            # A copy, since earlier steps of the plan may have made a draft of this task.
-            before = turn.task(task_id).draft()
-            checks.check_editor(turn, before)
-            task = turn.edit(before)
-            links.add_edges(turn, task, lacking, until or default)
-            relinked.append((before, task))
-    refuse_cycles(turn, [task for _, task in relinked])
-    turn.need(each for _, task in relinked for each in task.depends_on)
-    for before, task in relinked:
-        _log_links(turn, before, task, "task.relinked")
-    return [task.id for _, task in relinked]
+    turn: Turn, task_id: str, dependencies: Sequence[str], until: Until | None
+) -> Record | None:
+    """If the task gains any, return it as it was, for `log_links` once cycles are ruled out."""
+    # A copy, since earlier steps of a plan may have made a draft of this task.
+    before = turn.task(task_id).draft()
+    known = set(before.depends_on)
+    lacking = [each for each in dependencies if each not in known]
+    if not lacking:
+        return None
+    checks.check_editor(turn, before)
+    links.add_edges(turn, turn.edit(before), lacking, until)
+    return before
 
 
 def _relinked(turn: Turn, before: Record, task: Record) -> Result:
     if _edges_differ(before, task):
         _check_links(turn, before, task)
-        _log_links(turn, before, task, "task.relinked")
+        log_links(turn, before, task, "task.relinked")
     return {"task": task}
 
 
@@ -138,7 +156,7 @@ def _check_links(turn: Turn, before: Record, task: Record) -> None:
                 links.check_depth(turn, each)
 
 
-def _log_links(turn: Turn, before: Record, task: Record, event_type: str, **facts: Any) -> None:
+def log_links(turn: Turn, before: Record, task: Record, event_type: str, **facts: Any) -> None:
     turn.need(task.depends_on)
     turn.change(task)
     task.blocked_by, task.stuck_on = waits_of(turn, task)
@@ -149,6 +167,7 @@ def _log_links(turn: Turn, before: Record, task: Record, event_type: str, **fact
     elif task.status in WAITING:
         settle(task)
     event = turn.emit(event_type, task, **facts, **_facts(task))
+    warn_holder(turn, task, before.blocked_by)
     refresh(turn, turn.members([task]), event)
 
 

@@ -67,8 +67,6 @@ def fail(turn: Turn, command: commands.Fail) -> Result:
 
 def fail_task(turn: Turn, task: Record, reason: str) -> Result:
     status.close(turn, task, Status.FAILED)
-    if any(project.status is Status.CANCELLED for project in turn.ancestors(task)):
-        task.retry_at = None
     event = turn.emit_with_note(
         "task.failed", task, NoteKind.FAILURE, reason, retry_at=task.retry_at
     )

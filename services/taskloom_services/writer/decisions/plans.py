@@ -30,20 +30,14 @@ def create_project(turn: Turn, command: CreateProject) -> Result:
             links.add_edges(turn, task, edges, planned[index].until or command.until)
             links.join_project(turn, task, planned[index].project or project.id)
     created = [project] * is_new + list(new.values())
-    refuse_cycles(turn, created)
+    labels = {
+        task.id: plan_label(i, None, task.title) for i, task in new.items() if not planned[i].id
+    }
+    refuse_cycles(turn, created, labels)
+    _check_nesting(turn, project, planned, new)
     for task in _projects_first(turn, created):
         creation.log_creation(turn, task)
-    for index, task in new.items():
-        with _naming(index, planned[index]):
-            _check_inside(turn, task, project)
-
-    wanted = {}
-    for index, task in existing.items():
-        with _naming(index, planned[index]):
-            wanted[task.id] = (_edges(index, planned[index], ids), planned[index].until)
-    if command.skip_existing and not is_new:
-        wanted[project.id] = (command.depends_on, None)
-    relinked = editing.add_lacking_edges(turn, wanted, command.until)
+    relinked = _relink(turn, command, project, existing, ids, labels)
     return {
         "project": turn.task(project.id),
         "tasks": list(new.values()),
@@ -118,13 +112,54 @@ def _edges(index: int, task: PlannedTask, ids: list[str]) -> list[str]:
     return [*task.depends_on, *(ids[target] for target in task.depends_on_indices)]
 
 
+def _check_nesting(
+    turn: Turn, project: Record, planned: list[PlannedTask], new: dict[int, Record]
+) -> None:
+    links.check_depth(turn, project)
+    # Projects first: until their depth is checked, each task's way up may be as long as the plan.
+    for index, task in sorted(new.items(), key=lambda entry: not entry[1].is_project):
+        with _naming(index, planned[index]):
+            if task.is_project:
+                links.check_depth(turn, task)
+            _check_inside(turn, task, project)
+
+
+def _relink(
+    turn: Turn,
+    command: CreateProject,
+    project: Record,
+    existing: dict[int, Record],
+    ids: list[str],
+    labels: dict[str, str],
+) -> list[str]:
+    """Give the existing tasks the dependencies that they lack, and return those that gained any."""
+    gained: dict[int, Record] = {}
+    for index, task in existing.items():
+        planned = command.tasks[index]
+        with _naming(index, planned):
+            edges, until = _edges(index, planned, ids), planned.until or command.until
+            if before := editing.add_lacking_edges(turn, task.id, edges, until):
+                gained[index] = before
+    old_project = editing.add_lacking_edges(turn, project.id, command.depends_on, command.until)
+    relinked = [turn.task(each.id) for each in filter(None, (*gained.values(), old_project))]
+    if not relinked:
+        return []
+    refuse_cycles(turn, relinked, labels)
+    # Otherwise each nested project would start the plan again, to load what its tasks wait for.
+    turn.need(each for task in (project, *turn.descendants(project)) for each in task.depends_on)
+    for index, before in gained.items():
+        with _naming(index, command.tasks[index]):
+            editing.log_links(turn, before, turn.edit(before), "task.relinked")
+    if old_project is not None:
+        editing.log_links(turn, old_project, turn.edit(old_project), "task.relinked")
+    return [task.id for task in relinked]
+
+
 def _projects_first(turn: Turn, tasks: list[Record]) -> list[Record]:
     """In the plan's order, but with each task after its project, whose waits it inherits."""
     unplaced = {task.id: task for task in tasks}
     ordered = []
     for task in tasks:
-        if task.is_project:
-            links.check_depth(turn, task)
         for each in reversed([task, *turn.ancestors(task)]):
             if each.id in unplaced:
                 ordered.append(unplaced.pop(each.id))

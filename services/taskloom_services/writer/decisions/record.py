@@ -1,19 +1,19 @@
 """A task as the writer keeps it."""
 
-import dataclasses
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Final, Self
 
+from msgspec import UNSET
+from msgspec.structs import replace
+
 from taskloom.lifecycle import HELD, PRIORITY_RANK, WAITING, WORKING, Status
-from taskloom.messages import to_json
 from taskloom.task import Task
+from taskloom.wire import to_json
 
 Rank = tuple[int, int]
 
 
-@dataclass(kw_only=True)
-class Record(Task):
+class Record(Task, kw_only=True):
     """Adds the bookkeeping that no reply shows."""
 
     number: int = 0
@@ -23,24 +23,19 @@ class Record(Task):
     overdue_reported: bool = False
     awaits_schedule: bool = False
     lease_expiries: int = 0
-    serialized: bytes | None = dataclasses.field(default=None, compare=False, repr=False)
 
     def draft(self) -> Self:
         """A copy to change. Its lists are shared, so replace them instead of appending."""
-        copy = object.__new__(type(self))
-        copy.__dict__ = self.__dict__.copy()
-        copy.serialized = None
-        return copy
+        return replace(self)
+
+    @property
+    def public(self) -> Task:
+        """A copy that is good only for encoding, which skips what is UNSET."""
+        return replace(self, **_NO_BOOKKEEPING)
 
     @property
     def document(self) -> bytes:
-        """The task as JSON. Ask only once the decision is over."""
-        if self.serialized is None:
-            public = self.__dict__.copy()
-            for name in _BOOKKEEPING:
-                del public[name]
-            self.serialized = to_json(public)
-        return self.serialized
+        return to_json(self.public)
 
     @property
     def rank(self) -> Rank:
@@ -76,4 +71,6 @@ class Record(Task):
         assert status is Status.FAILED or self.retry_at is None, self.id
 
 
-_BOOKKEEPING: Final = tuple(Record.__dataclass_fields__.keys() - Task.__dataclass_fields__.keys())
+_NO_BOOKKEEPING: Final = dict.fromkeys(
+    {*Record.__struct_fields__} - {*Task.__struct_fields__}, UNSET
+)

@@ -53,7 +53,11 @@ def requeue(turn: Turn, task: Record, *, keep_assignment: bool) -> None:
 
 
 def schedule_retry(turn: Turn, task: Record) -> None:
-    if task.status is not Status.FAILED or task.retry_count >= task.max_retries:
+    if (
+        task.status is not Status.FAILED
+        or task.retry_count >= task.max_retries
+        or any(project.status is Status.CANCELLED for project in turn.ancestors(task))
+    ):
         task.retry_at = None
     elif task.retry_at is None:
         backoff = turn.ledger.settings.retry_backoff_seconds * 2**task.retry_count

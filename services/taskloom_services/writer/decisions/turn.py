@@ -6,8 +6,8 @@ from typing import Any
 
 from taskloom.errors import ActorNotFound, NotAProject, ProjectNotFound, TaskNotFound
 from taskloom.lifecycle import RIGHTS, Role, Status
-from taskloom.messages import to_json
 from taskloom.results import Actor, Key, Note, NoteKind
+from taskloom.wire import to_json
 from taskloom_services.writer.decisions import missing
 from taskloom_services.writer.decisions.ledger import Administration, Ledger, LoggedEvent
 from taskloom_services.writer.decisions.missing import Missing

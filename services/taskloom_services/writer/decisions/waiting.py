@@ -91,14 +91,18 @@ def _refresh_one(turn: Turn, before: Record, ripple: Ripple) -> bool:
         (ripple.unblocked if task.status is Status.PENDING else ripple.blocked).append(task.id)
         if not was_logged:
             turn.edit(task)  # Or the event that was owed, now out of date, would be its latest.
-    elif task.status in HELD and (new := sorted(set(blocked_by) - set(was_blocked_by))):
-        text = f"This task now waits for {listing(new)}. The current attempt goes on."
-        turn.emit_with_note("task.noted", task, NoteKind.NOTE, text)
+    warn_holder(turn, task, was_blocked_by)
     if task.status in WAITING and stuck_on != was_stuck_on:
         turn.emit("task.stuck" if stuck_on else "task.unstuck", turn.edit(task), stuck_on=stuck_on)
         if set(stuck_on) - set(was_stuck_on):
             ripple.stuck.append(task.id)
     return True
+
+
+def warn_holder(turn: Turn, task: Record, was_blocked_by: list[str]) -> None:
+    if task.status in HELD and (new := sorted(set(task.blocked_by) - set(was_blocked_by))):
+        text = f"This task now waits for {listing(new)}. The current attempt goes on."
+        turn.emit_with_note("task.noted", task, NoteKind.NOTE, text)
 
 
 def settle(task: Record) -> None:
