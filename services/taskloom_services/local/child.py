@@ -1,15 +1,11 @@
 """A long-running child process and its log."""
 
 import asyncio
-import contextlib
 import os
-import signal
 from pathlib import Path
 from typing import Final
 
-import psutil
-
-from taskloom_services.local.identity import kill_tree
+from taskloom_services.local.identity import ask_to_end, kill_tree
 from taskloom_services.local.logfile import LogFile
 from taskloom_services.local.program import Program, spawn
 
@@ -51,9 +47,7 @@ class Child:
         """Ask it to end, and kill it if it will not."""
         if self.pid is None:
             return
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(self.pid, self.program.stop_signal)
-            os.kill(self.pid, signal.SIGCONT)
+        ask_to_end(self.pid, self.program.stop_signal)
         try:
             await asyncio.wait_for(self.wait(), STOP_SECONDS)
         except TimeoutError:
@@ -62,8 +56,7 @@ class Child:
     async def kill(self) -> None:
         if self.pid is None:
             return
-        with contextlib.suppress(psutil.NoSuchProcess):
-            kill_tree(psutil.Process(self.pid))
+        kill_tree(self.pid)
         await self.wait()
 
     def last_words(self) -> str:

@@ -10,6 +10,7 @@ from taskloom.errors import Refusal
 from taskloom_services.local import python_module
 from taskloom_services.local.files import try_lock
 from taskloom_services.local.home import Audience, Home, Summary
+from taskloom_services.local.identity import end_all
 
 STOP_SECONDS: Final = 45
 
@@ -53,7 +54,7 @@ def stop(home: Home) -> bool:
     """Returns when no process of the server is left, and tells whether it was running."""
     record = home.running()
     if record:
-        record.supervisor.end(signal.SIGTERM, STOP_SECONDS)
+        end_all([record.supervisor], signal.SIGTERM, STOP_SECONDS)
     if home.record():
         with try_lock(home.lock) as held:
             if held:

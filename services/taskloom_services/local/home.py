@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Final, NamedTuple, Protocol
 
 from taskloom_services.local.files import write_private
-from taskloom_services.local.identity import Identity
+from taskloom_services.local.identity import Identity, end_all
 
 LEFTOVER_SECONDS: Final = 15
 
@@ -80,9 +80,8 @@ class Home:
     def clear_leftovers(self) -> None:
         """End whatever the last server left running. The caller holds the lock."""
         if record := self.record():
-            for child in filter(None, reversed(record.children.values())):
-                # Not SIGTERM, on which Postgres waits for its clients to leave.
-                child.end(signal.SIGINT, LEFTOVER_SECONDS)
+            # Not SIGTERM, on which Postgres waits for its clients to leave.
+            end_all(list(filter(None, record.children.values())), signal.SIGINT, LEFTOVER_SECONDS)
         self._record.unlink(missing_ok=True)
 
     def last_ports(self) -> Ports:

@@ -1,9 +1,11 @@
 """Recognising our processes later, when the system may have given their ids to others."""
 
 import contextlib
+import os
 import signal
 import sys
 import time
+from collections.abc import Collection
 from pathlib import Path
 from typing import Final, NamedTuple, Self
 
@@ -31,30 +33,41 @@ class Identity(NamedTuple):
     def alive(self) -> bool:
         return self.of(self.pid) == self
 
-    def end(self, stop_signal: int, patience_seconds: float) -> None:
-        """Ask the process to end, if it is still the same one, and kill it if it will not."""
-        with contextlib.suppress(psutil.NoSuchProcess):
-            process = psutil.Process(self.pid)
-            if not self.alive:
-                return
-            process.send_signal(stop_signal)
-            process.send_signal(signal.SIGCONT)
-            if not self._ends_within(patience_seconds):
-                kill_tree(process)
-                self._ends_within(_KILL_SECONDS)
 
-    def _ends_within(self, seconds: float) -> bool:
-        # psutil's own wait takes a zombie for alive, and in a container nobody may reap it.
-        deadline = time.monotonic() + seconds
-        while self.alive and time.monotonic() < deadline:
-            time.sleep(_POLL_SECONDS)
-        return not self.alive
+def end_all(identities: Collection[Identity], stop_signal: int, patience_seconds: float) -> None:
+    """Ask those that are still the same process to end, and kill any that will not."""
+    for identity in identities:
+        if identity.alive:
+            ask_to_end(identity.pid, stop_signal)
+    if not _end_within(identities, patience_seconds):
+        for identity in identities:
+            if identity.alive:
+                kill_tree(identity.pid)
+        _end_within(identities, _KILL_SECONDS)
 
 
-def kill_tree(root: psutil.Process) -> None:
-    for process in (root, *root.children(recursive=True)):
-        with contextlib.suppress(psutil.NoSuchProcess):
-            process.kill()
+def ask_to_end(pid: int, stop_signal: int) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(pid, stop_signal)
+        os.kill(pid, signal.SIGCONT)  # A suspended process would never see it.
+
+
+def kill_tree(pid: int) -> None:
+    with contextlib.suppress(psutil.NoSuchProcess):
+        root = psutil.Process(pid)
+        for process in (root, *root.children(recursive=True)):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+
+
+def _end_within(identities: Collection[Identity], seconds: float) -> bool:
+    # psutil's own wait takes a zombie for alive, and in a container nobody may reap it.
+    deadline = time.monotonic() + seconds
+    while any(identity.alive for identity in identities):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(_POLL_SECONDS)
+    return True
 
 
 def _birth(process: psutil.Process) -> str:
