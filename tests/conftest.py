@@ -3,12 +3,14 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
+from pathlib import Path
 
 import pytest
 
 from taskloom import Client
 from taskloom_services.local import SERVICES
 from tests.support import Servers, Stack, StackFactory, Team
+from tests.support.node import install_node_tools
 
 
 @pytest.fixture(scope="session")
@@ -51,3 +53,9 @@ async def team(stack: Stack) -> AsyncIterator[Team]:
 @pytest.fixture
 def loom(team: Team) -> Client:
     return team.admin
+
+
+@pytest.fixture(scope="session")
+async def node_tools() -> Path:
+    """The folder of `node` and the programs of tests/node. Put it first on PATH to run them."""
+    return await install_node_tools()
