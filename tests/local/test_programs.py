@@ -30,7 +30,7 @@ def fake_nats(folder: Path, version: str) -> Path:
 async def test_the_first_recent_nats_on_path_is_chosen(
     tmp_path: Path, offline: LocalSettings, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    old, recent = fake_nats(tmp_path / "old", "2.9.25"), fake_nats(tmp_path / "new", "2.11.0")
+    old, recent = fake_nats(tmp_path / "old", "2.12.5"), fake_nats(tmp_path / "new", "2.12.6")
     monkeypatch.setenv("PATH", os.pathsep.join(map(str, [SCRIPTS, old.parent, recent.parent])))
 
     assert (await find_nats(offline, print)).path == recent
