@@ -13,7 +13,7 @@ from taskloom_services.cli import EXIT_INTERRUPTED, EXIT_NO_SERVER, EXIT_REFUSED
 #: A module is imported only when one of its commands is wanted.
 SECTIONS: Final[Mapping[str, Mapping[str, str]]] = {
     "Run the server": {"server": "up down status doctor serve", "demo": "demo"},
-    "Plan": {"plan": "plan", "editing": "add update depend undepend"},
+    "Plan": {"plan": "plan", "editing": "add update patch depend undepend"},
     "Look": {
         "listing": "list ready",
         "inspecting": "show why brief notes wait",

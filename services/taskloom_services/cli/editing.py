@@ -5,7 +5,7 @@ from typing import Any, Final
 
 import click
 
-from taskloom.lifecycle import Kind, Priority
+from taskloom.lifecycle import Kind, Priority, Status
 from taskloom_services.cli import completion, output, parameters
 from taskloom_services.cli.output import Json
 from taskloom_services.cli.parameters import choice, moment, name_or_none, several, text
@@ -22,6 +22,7 @@ def _json(typed: str) -> object:
 _DEPENDS_ON: Final = several(
     "--depends-on", metavar="ID", shell_complete=completion.task_ids, help="The tasks it waits for."
 )
+_TITLE: Final = click.option("--title", help="Its new title.")
 _FIELDS: Final = parameters.combine(
     click.option("-d", "--description", type=text, help="What to do. '-' reads standard input."),
     click.option("-p", "--priority", type=choice(Priority), help="How soon it is handed out."),
@@ -71,7 +72,7 @@ def add(**fields: Any) -> None:
 @verb(
     "taskloom update T-1 --priority critical --due +2d",
     "taskloom update T-1 --scheduled-at none --tags ''",
-    options=(click.option("--title", help="Its new title."), _FIELDS),
+    options=(_TITLE, _FIELDS),
 )
 def update(**fields: Any) -> None:
     """Change a task's fields.
@@ -82,6 +83,22 @@ def update(**fields: Any) -> None:
     if parameters.given(fields).keys() <= {"task", "expected_version", "attempt"}:
         raise click.UsageError("Say what to change, for instance --priority high.")
     act("task.update", fields, did="Updated")
+
+
+@verb(
+    "taskloom patch T-1 --move-to pending --assign-to lin --reason 'Ada is away'",
+    options=(
+        _TITLE,
+        _FIELDS,
+        click.option("--assign-to", type=name_or_none, metavar="NAME", help="`none` clears it."),
+        click.option("--move-to", type=choice(Status), help="The status to give it."),
+        click.option("--reason", type=text, help="The move's reason or summary, else a note."),
+        several("--deliverable", "deliverables", commas=False, help="What came of it. Repeatable."),
+    ),
+)
+def patch(**fields: Any) -> None:
+    """Change fields, assignment and status: all or nothing."""
+    act("task.patch", fields, did="Changed")
 
 
 @verb("taskloom depend api schema", "taskloom depend launch docs --until settled", options=_EDGES)
