@@ -105,6 +105,10 @@ class BlockingClient(_Twin[Client]):
         return self._inner.workspace
 
     @property
+    def closed(self) -> bool:
+        return self._inner.closed
+
+    @property
     def seq(self) -> int:
         return self._inner.seq
 
@@ -117,7 +121,8 @@ class BlockingClient(_Twin[Client]):
     ) -> Iterator[BlockingJob]:
         """See `Client.work`."""
         jobs = self._inner.work(lease_seconds=lease_seconds, until_done=until_done, **pool)
-        return (BlockingJob(job, self._portal) for job in self._iterate(jobs))
+        # A generator's variable would keep a dropped job alive, and so renewed.
+        return map(functools.partial(BlockingJob, portal=self._portal), self._iterate(jobs))
 
     def events(
         self, after: int | None = None, *, task: str | None = None, types: Collection[str] = ()
@@ -130,6 +135,7 @@ class BlockingClient(_Twin[Client]):
     create = _blocking(Client.create)
     create_project = _blocking(Client.create_project)
     update = _blocking(Client.update)
+    patch = _blocking(Client.patch)
     depend = _blocking(Client.depend)
     undepend = _blocking(Client.undepend)
     assign = _blocking(Client.assign)

@@ -12,17 +12,15 @@ from nats.aio.msg import Msg
 
 from taskloom import subjects
 from taskloom.events import READYING_EVENTS
-from taskloom.link import Json, Link, wait_seconds
+from taskloom.link import Json, Link, wait_seconds, withdrawn
 
 #: Live events can be missed, so a waiting claim also tries again this often.
 RECHECK_SECONDS: Final = 2.0
 
-_LONG_AGO: Final = datetime(2000, 1, 1, tzinfo=UTC)
-
 
 def with_deadline(link: Link, claim: Json) -> Json:
     """A claim that sat in the stream must expire before its caller gives up on it."""
-    if claim.get("deadline"):
+    if claim.get("deadline") is not None:
         return claim
     patience = timedelta(seconds=wait_seconds(claim) + link.timeout * 0.75)
     return {**claim, "deadline": datetime.now(UTC) + patience}
@@ -35,7 +33,7 @@ def waits_outside(claim: Json) -> bool:
 
 async def claim_next(link: Link, claim: Json) -> Json:
     """Send a `task.claim_next`, again whenever something may have become ready if need be."""
-    if not waits_outside(claim):
+    if link.closed or not waits_outside(claim):
         return await link.command(with_deadline(link, claim))
     woken = asyncio.Event()
 
@@ -53,8 +51,10 @@ async def claim_next(link: Link, claim: Json) -> Json:
             reply = await link.command(with_deadline(link, {**claim, "wait_seconds": left}))
             if not reply["ok"] or reply["result"]["tasks"] or not left:
                 return reply
+            # Not `wait_for`, which swallows a cancellation that comes together with the wake-up.
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(woken.wait(), min(left, RECHECK_SECONDS))
+                async with asyncio.timeout(min(left, RECHECK_SECONDS)):
+                    await woken.wait()
     finally:
         with contextlib.suppress(nats.errors.Error):
             await subscription.unsubscribe()
@@ -62,4 +62,4 @@ async def claim_next(link: Link, claim: Json) -> Json:
 
 def withdraw(link: Link, claim: Json) -> Awaitable[Json]:
     """Stop a claim that may be waiting in the writer. If it won first, the reply says so."""
-    return link.command({**claim, "deadline": _LONG_AGO})
+    return link.command(withdrawn(claim))

@@ -107,6 +107,10 @@ class Client:
         """Change the fields that are given."""
         return await self._act("task.update", task, fields)
 
+    async def patch(self, task: str, **changes: Unpack[options.PatchOptions]) -> Outcome:
+        """Change fields, the assignment and the status, and add a note: all or nothing."""
+        return await self._act("task.patch", task, changes)
+
     async def depend(
         self, task: str, depends_on: Sequence[str], **rest: Unpack[options.EdgeOptions]
     ) -> Task:
@@ -258,7 +262,8 @@ class Client:
 
     async def list_events(self, **filters: Unpack[options.EventFilters]) -> results.EventPage:
         """Read one page of the log."""
-        return convert(await self.query("event.list", **filters), results.EventPage)
+        page = await self.query("event.list", **filters)
+        return convert(page, results.EventPage, dec_hook=lambda _, raw: Event.model_validate(raw))
 
     def events(
         self, after: int | None = None, *, task: str | None = None, types: Collection[str] = ()

@@ -1,12 +1,11 @@
 """The `work()` loop: tasks held under a lease that the client renews."""
 
 import asyncio
-import contextlib
 import weakref
-from collections.abc import AsyncGenerator, Awaitable, Iterable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Final, TypeVar
 
-from taskloom.errors import Expired, Refusal, Unavailable
+from taskloom.errors import Expired, Internal, Refusal, Unavailable
 from taskloom.options import Pool
 from taskloom.results import Brief, Outcome
 from taskloom.task import Task
@@ -26,10 +25,10 @@ _Reported = TypeVar("_Reported", bound=Task)
 class Job:
     """A task in progress. Its lease is renewed until you report on it or drop the object."""
 
-    def __init__(self, client: "Client", task: Task) -> None:
+    def __init__(self, client: "Client", task: Task, on_report: Callable[[], object]) -> None:
         self._client = client
+        self._on_report = on_report
         self.task = task
-        self.reported = False
         self.lost = asyncio.Event()
         """Set when a renewal finds the task released or cancelled: stop working on it."""
 
@@ -77,7 +76,8 @@ class Job:
 
     async def _report(self, command: Awaitable[_Reported]) -> _Reported:
         task = await command
-        self.task, self.reported = task, True
+        self.task = task
+        self._on_report()
         return task
 
 
@@ -86,10 +86,8 @@ class Jobs:
 
     def __init__(self, client: "Client") -> None:
         self._client = client
-        # Weak, so that a job that its worker forgot runs out instead of being held for ever.
-        self._renewals: weakref.WeakKeyDictionary[Job, asyncio.Task[None]] = (
-            weakref.WeakKeyDictionary()
-        )
+        self._held: dict[asyncio.Task[None], Task] = {}
+        """The tasks that have not been reported on, each under its renewal."""
 
     async def claim(
         self, lease_seconds: float, until_done: bool, pool: Pool
@@ -114,10 +112,10 @@ class Jobs:
                 yield self._open(tasks[0], lease_seconds)
 
     async def close(self) -> None:
-        jobs = dict(self._renewals)
-        for renewal in jobs.values():
+        unreported = [task for renewal, task in self._held.items() if not renewal.cancelling()]
+        for renewal in self._held:
             renewal.cancel()
-        await self.give_back(job.task for job in jobs if not (job.reported or job.lost.is_set()))
+        await self.give_back(unreported)
 
     async def give_back(self, tasks: Iterable[Task]) -> None:
         # A worker's release would clear an assignment; a lease that runs out keeps it.
@@ -129,33 +127,29 @@ class Jobs:
         await asyncio.gather(*releases, return_exceptions=True)
 
     def _open(self, task: Task, lease_seconds: float) -> Job:
-        job = Job(self._client, task)
+        job = Job(self._client, task, on_report=lambda: renewal.cancel())
+        # Weak, so that a job that its worker forgot runs out instead of being held for ever.
         renewal = asyncio.create_task(self._renew(weakref.ref(job), lease_seconds))
-        self._renewals[job] = renewal
-        weakref.finalize(job, _cancel, renewal).atexit = False
+        self._held[renewal] = task
+        renewal.add_done_callback(self._held.pop)
         return job
 
     async def _renew(self, reference: "weakref.ref[Job]", lease_seconds: float) -> None:
         while True:
             await asyncio.sleep(lease_seconds / RENEWALS_PER_LEASE)
-            job = reference()
-            if job is None or job.reported or not await self._heartbeat(job):
+            if (job := reference()) is None:
+                await asyncio.sleep(lease_seconds)  # Until then, closing still gives it back.
+                return
+            if not await self._heartbeat(job.task):
+                job.lost.set()
                 return
             del job
 
-    async def _heartbeat(self, job: Job) -> bool:
+    async def _heartbeat(self, task: Task) -> bool:
         try:
-            await self._client.heartbeat(job.id, attempt=job.task.attempt)
-        except Unavailable:
-            return True  # No lease runs out while the server is down.
+            await self._client.heartbeat(task.id, attempt=task.attempt)
+        except (Unavailable, Internal):
+            return True  # The server's trouble says nothing about the claim.
         except Refusal:
-            if not job.reported:
-                job.lost.set()
             return False
         return True
-
-
-def _cancel(renewal: asyncio.Task[None]) -> None:
-    # The last reference to a job may be dropped on any thread, and after the loop has closed.
-    with contextlib.suppress(RuntimeError):
-        renewal.get_loop().call_soon_threadsafe(renewal.cancel)

@@ -15,7 +15,13 @@ from nats.aio.msg import Msg
 
 from taskloom import limits
 from taskloom.errors import InvalidCommand, Refusal, Unavailable
-from taskloom.messages import json_array, message_too_large, refusal_reply, split_by_size
+from taskloom.messages import (
+    json_array,
+    message_too_large,
+    refusal_reply,
+    request_id,
+    split_by_size,
+)
 from taskloom.subjects import Sender
 from taskloom.validation import check_storable
 from taskloom.wire import UNENCODABLE, from_json, to_json
@@ -26,6 +32,7 @@ DEFAULT_TIMEOUT: Final = 40.0
 JOINED_REQUESTS: Final = 128
 RESEND_SECONDS: Final = (1.0, 5.0)
 _CHECK_SECONDS: Final = 0.1
+_LONG_AGO: Final = "2000-01-01T00:00:00Z"
 
 Json = dict[str, Any]
 
@@ -70,10 +77,17 @@ class Link:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        waiting = [
+            call.request
+            for call in self._unanswered()
+            if call.subject == self._commands and wait_seconds(call.request)
+        ]
         self.abort(Unavailable("The client is closed.", "Connect again."))
         for job in self._jobs:
             job.cancel()
         with contextlib.suppress(nats.errors.Error):
+            for claim in waiting:
+                await self.nats.publish(self._commands, to_json(withdrawn(claim)))
             await self._subscription.unsubscribe()
 
     @property
@@ -132,6 +146,12 @@ class Link:
     def _encode(self, request: Json) -> bytes:
         if self.closed:
             raise self.closed
+        if request_id(request) is None:  # Its reply would have no id to find it by.
+            raise InvalidCommand(
+                f"A command's id is text of 1 to {limits.REQUEST_ID_CHARACTERS} characters.",
+                "Choose another, or leave it out.",
+                field="id",
+            )
         try:
             body = to_json(request)
         except UNENCODABLE as error:
@@ -225,6 +245,11 @@ def wait_seconds(request: Json) -> float:
     """How long a request, not yet checked, asks to wait."""
     wait = request.get("wait_seconds")
     return wait if isinstance(wait, int | float) and 0 < wait <= limits.WAIT_SECONDS else 0
+
+
+def withdrawn(claim: Json) -> Json:
+    """The resend that ends a claim's wait in the writer, so that it wins nothing."""
+    return {**claim, "deadline": _LONG_AGO}
 
 
 def _resend_group(call: _Call) -> tuple[str, bool]:

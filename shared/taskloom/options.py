@@ -49,6 +49,13 @@ class UpdateOptions(Fields, Guards, total=False):
     title: str
 
 
+class PatchOptions(UpdateOptions, total=False):
+    assign_to: str | None
+    move_to: str
+    reason: str
+    deliverables: Sequence[str]
+
+
 class AssignOptions(Guards, total=False):
     reviewer: str | None
     review_required: bool

@@ -44,7 +44,8 @@ async def follow_events(
                 continue
             await asyncio.sleep(pause_seconds)
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(woken.wait(), SLOW_CHECK_SECONDS)
+                async with asyncio.timeout(SLOW_CHECK_SECONDS):
+                    await woken.wait()
 
     await runtime.declare_streams()
     config = ConsumerConfig(

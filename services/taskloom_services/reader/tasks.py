@@ -35,7 +35,8 @@ async def wait(context: Context, query: queries.Wait) -> Result:
             if task.status in query.status or clock() >= until:
                 return {"task": task, "timed_out": task.status not in query.status}
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(changed.wait(), min(until - clock(), RECHECK_SECONDS))
+                async with asyncio.timeout(min(until - clock(), RECHECK_SECONDS)):
+                    await changed.wait()
 
 
 async def list_tasks(context: Context, query: queries.ListTasks) -> Result:
