@@ -1,4 +1,4 @@
-"""The `result` of each reply, where it is more than one task."""
+"""The `result` of each reply."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -20,6 +20,33 @@ class Outcome(Task, kw_only=True):
     assigned_tasks: list[str] = field(default_factory=list)
     awaiting_human_review: int = 0
     hint: str | None = None
+
+
+class Nothing(Struct):
+    """The command has nothing to tell."""
+
+
+class OneTask(Struct):
+    task: Task
+
+
+class Effects(OneTask):
+    """A task, with those effects on other tasks that its command can have."""
+
+    unblocked_tasks: list[str] = field(default_factory=list)
+    stuck_tasks: list[str] = field(default_factory=list)
+    cancelled_tasks: list[str] = field(default_factory=list)
+    assigned_tasks: list[str] = field(default_factory=list)
+    awaiting_human_review: int = 0
+    hint: str | None = None
+
+
+class Waited(OneTask):
+    timed_out: bool
+
+
+class Claimed(Struct):
+    tasks: list[Task]
 
 
 class Plan(Struct):
@@ -194,8 +221,10 @@ class Board(Struct):
     attention: list[Cause] = field(default_factory=list)
     attention_total: int = 0
     active: list[Card] = field(default_factory=list)
+    active_total: int = 0
     up_next: list[Card] = field(default_factory=list)
     blocked: list[Card] = field(default_factory=list)
+    blocked_total: int = 0
     projects: list[ProjectProgress] = field(default_factory=list)
     agents: list[AgentLoad] = field(default_factory=list)
     recent: list[Activity] = field(default_factory=list)
@@ -213,6 +242,10 @@ class Actor(Struct):
     human: bool
 
 
+class Actors(Struct):
+    actors: list[Actor]
+
+
 class Key(Struct):
     key: str
     actor: str
@@ -222,6 +255,15 @@ class Key(Struct):
     session_id: str | None
     created_at: datetime
     revoked_at: datetime | None
+
+
+class Keys(Struct):
+    keys: list[Key]
+
+
+class KeyName(Struct):
+    workspace: str
+    key: str
 
 
 class Credential(Struct):
@@ -242,6 +284,10 @@ class Workspace(Struct):
     caller: Key
 
 
+class Configured(Struct):
+    settings: dict[str, Any]
+
+
 class DeadLetter(Struct):
     key: str
     client: str
@@ -249,3 +295,7 @@ class DeadLetter(Struct):
     reason: str
     size: int
     excerpt: str
+
+
+class DeadLetters(Struct):
+    dead_letters: list[DeadLetter]

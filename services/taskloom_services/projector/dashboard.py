@@ -42,9 +42,9 @@ def _blocks(board: Board) -> Iterator[str]:
         ],
         total=board.attention_total,
     )
-    yield from _cards("In progress", board.active)
+    yield from _cards("In progress", board.active, board.active_total)
     yield from _cards("Up next", board.up_next, board.counts[Status.PENDING])
-    yield from _cards("Waiting for other tasks", board.blocked)
+    yield from _cards("Waiting for other tasks", board.blocked, board.blocked_total)
     yield from _table(
         "Projects",
         ["Project", "Title", "Status", "Done"],
@@ -69,7 +69,7 @@ def _blocks(board: Board) -> Iterator[str]:
     )
 
 
-def _cards(heading: str, cards: list[Card], total: int = 0) -> Iterator[str]:
+def _cards(heading: str, cards: list[Card], total: int) -> Iterator[str]:
     rows = [
         (_text(c.id), _text(c.title), c.priority, _text(c.assignee or ""), _time(c.since))
         for c in cards

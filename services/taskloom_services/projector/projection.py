@@ -33,12 +33,11 @@ async def advance(
     """Apply the next events, and tell whether the log had more when this began."""
     async with connection.transaction():
         [state] = await connection.fetch(_LOCK, workspace)
+        if state["asked_reset_seq"] > state["reset_seq"]:
+            await connection.execute(_RESET, workspace, state["asked_reset_seq"])
+            return True
         events = await read_events(connection, workspace, state["seq"])
         seq = events[-1]["data"]["seq"] if events else state["seq"]
-        resets = [event["data"]["seq"] for event in events if event["type"] == "board.reset"]
-        if resets and resets[-1] > state["reset_seq"]:
-            await connection.execute(_RESET, workspace, resets[-1])
-            return True
         events = [event for event in events if event["type"].startswith("task.")]
         await _update_cards(connection, workspace, events)
         recent = read_board(state["snapshot"]).recent if state["snapshot"] else []

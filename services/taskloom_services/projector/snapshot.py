@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import Final
 
-from taskloom.lifecycle import OPEN, Priority, Status
+from taskloom.lifecycle import OPEN, WORKING, Priority, Status
 from taskloom.results import Activity, AgentLoad, Board, Card, Cause, CauseKind, ProjectProgress
 from taskloom_services.foundation import causes
 from taskloom_services.foundation.database import Connection, sql
@@ -45,20 +45,24 @@ async def take_snapshot(
     for dimension, name, status, count in rows:
         tallies[dimension][name][status] = count
     by_priority = tallies[Dimension.PRIORITY]
+    counts = {status: sum(each[status] for each in by_priority.values()) for status in Status}
+    troubled = tallies[Dimension.ATTENTION][""]
 
     return Board(
         workspace=workspace,
         seq=seq,
-        counts={status: sum(each[status] for each in by_priority.values()) for status in Status},
+        counts=counts,
         priorities={
             priority: sum(by_priority[str(rank)][status] for status in OPEN)
             for rank, priority in enumerate(_PRIORITIES)
         },
         attention=sorted(attention, key=lambda each: causes.URGENCY[each.kind]),
-        attention_total=tallies[Dimension.ATTENTION][""].total(),
+        attention_total=troubled.total(),
         active=[_listed(card) for card in sections[Section.ACTIVE]],
+        active_total=sum(counts[status] - troubled[status] for status in WORKING),
         up_next=[_listed(card) for card in sections[Section.UP_NEXT]],
         blocked=[_listed(card) for card in sections[Section.BLOCKED]],
+        blocked_total=counts[Status.BLOCKED] - troubled[Status.BLOCKED],
         projects=[_progress(card, tallies[Dimension.PROJECT][card.id]) for card in projects],
         agents=_agents(tallies[Dimension.AGENT]),
         recent=recent,

@@ -142,6 +142,8 @@ CREATE TABLE event_runs (
     PRIMARY KEY (workspace, last_seq)
 );
 
+CREATE INDEX board_resets ON event_runs (workspace, last_seq) WHERE 'board.reset' = ANY(types);
+
 -- How far each workspace's log is known to have reached NATS.
 CREATE TABLE relay_positions (
     workspace text COLLATE "C" PRIMARY KEY,
