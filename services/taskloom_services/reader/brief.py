@@ -32,7 +32,8 @@ async def brief(context: Context, query: queries.GetBrief) -> Brief:
     # One more than is shown of each, to learn whether any are left out.
     rows = await pool.fetch(_NOTES, workspace, task.id, NOTES_OF_A_KIND + 1)
     notes = [note_from_row(row) for row in rows]
-    rows = await pool.fetch(_DEPENDENCIES, workspace, task.depends_on[:DEPENDENCIES])
+    awaited = await _with_inherited(context, task)
+    rows = await pool.fetch(_DEPENDENCIES, workspace, awaited[: DEPENDENCIES + 1])
     dependencies = [_read_dependency(row["document"]) for row in rows]
 
     characters, items = query.size, DEPENDENCIES
@@ -44,6 +45,15 @@ async def brief(context: Context, query: queries.GetBrief) -> Brief:
             characters = characters * 3 // 4
         else:
             items //= 2
+
+
+async def _with_inherited(context: Context, task: Task) -> list[str]:
+    """A task's dependencies, then those of its projects."""
+    awaited = dict.fromkeys(task.depends_on)
+    while task.project is not None:
+        task = await context.task(task.project)
+        awaited |= dict.fromkeys(task.depends_on)
+    return list(awaited)
 
 
 class _Fitting:
@@ -77,6 +87,7 @@ class _Fitting:
             self._omitted[rest] = None
         return replace(
             task,
+            title=self._text(task.title, rest),
             description=self._text(task.description, rest),
             context_notes=self._text(task.context_notes, rest),
             hold=task.hold and self._text(task.hold, rest),
@@ -89,18 +100,20 @@ class _Fitting:
 
     def _latest(self, notes: list[Note]) -> list[Note]:
         rest = f"All notes: `taskloom notes {self._task.id}`."
-        kept = notes[max(len(notes) - min(self._items, NOTES_OF_A_KIND), 0) :]
+        # Always the last one: why the previous attempt failed matters more than any list.
+        kept = notes[-min(self._items or 1, NOTES_OF_A_KIND) :]
         if len(kept) < len(notes):
             self._omitted[rest] = None
         return [replace(note, text=self._text(note.text, rest)) for note in kept]
 
     def _results(self, dependencies: list[DependencyResult]) -> list[DependencyResult]:
         rest = "A dependency's whole result: `taskloom show ID`."
-        if len(self._task.depends_on) > self._items:
+        if len(dependencies) > self._items:
             self._omitted[f"All dependencies: `taskloom show {self._task.id}`."] = None
         return [
             replace(
                 each,
+                title=self._text(each.title, rest),
                 summary=each.summary and self._text(each.summary, rest),
                 deliverables=self._lines(each.deliverables, rest),
             )

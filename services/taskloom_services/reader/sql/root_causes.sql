@@ -19,10 +19,16 @@ WITH RECURSIVE upstream (id) AS (
     FROM upstream, LATERAL (
         SELECT * FROM tasks WHERE workspace = $1 AND id = upstream.id OFFSET 0
     ) AS task
-    WHERE task.status <> 'completed' AND (
-        task.status <> 'blocked' OR task.kind = 'project' OR task.awaits_schedule
-        OR task.document ->> 'hold' IS NOT NULL
-    )
+    WHERE CASE
+        WHEN task.status IN ('completed', 'cancelled') THEN task.status = 'cancelled'
+        WHEN task.kind = 'project' THEN (
+            SELECT completed + cancelled = total
+            FROM json_to_record(task.document -> 'progress')
+                AS progress (total integer, completed integer, cancelled integer)
+        )
+        ELSE task.status <> 'blocked' OR task.awaits_schedule
+            OR task.document ->> 'hold' IS NOT NULL
+    END
     ORDER BY
         array_position('{failed,cancelled,blocked,in_review,in_progress,claimed}', task.status),
         task.number
