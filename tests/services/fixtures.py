@@ -1,0 +1,66 @@
+"""A server that tests may break, and ways into a workspace that go round the client."""
+
+import asyncio
+
+import httpx
+import pytest
+
+from taskloom_services.local.checks import postgres_connection
+from tests.services.wire import Wire
+from tests.support import Stack
+from tests.support.waiting import PATIENCE_SECONDS
+
+_ALWAYS_RUNNING = ("nats", "writer", "front")
+
+
+@pytest.fixture(scope="module")
+async def module_stack(servers, tmp_path_factory):
+    async with Stack.open(servers, tmp_path_factory.mktemp("home")) as stack:
+        await asyncio.gather(stack.start("writer"), stack.start_process("front", "auth", "reader"))
+        yield stack
+
+
+@pytest.fixture
+async def rig(module_stack):
+    """NATS, the writer, and auth and the reader as `front`. It is put right after each test."""
+    yield module_stack
+    for name in module_stack.children.keys() - _ALWAYS_RUNNING:
+        await module_stack.kill(name)
+    for name in _ALWAYS_RUNNING:
+        if module_stack.children[name].pid is None:
+            await module_stack.start(name)
+
+
+@pytest.fixture
+async def rig_team(rig):
+    async with rig.team() as team:
+        yield team
+
+
+@pytest.fixture
+async def rig_wire(rig_team):
+    async with Wire.connect(rig_team.nats_url, rig_team.token) as wire:
+        yield wire
+
+
+@pytest.fixture
+async def rig_database(rig):
+    async with postgres_connection(rig.database_url) as connection:
+        yield connection
+
+
+@pytest.fixture
+async def wire(team):
+    async with Wire.connect(team.nats_url, team.token) as connected:
+        yield connected
+
+
+@pytest.fixture
+async def http(stack, team):
+    async with httpx.AsyncClient(
+        base_url=stack.url,
+        headers={"Authorization": f"Bearer {team.token}"},
+        timeout=PATIENCE_SECONDS,
+        trust_env=False,
+    ) as client:
+        yield client
