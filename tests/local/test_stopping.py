@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 from taskloom import Client
+from taskloom_services.foundation.processes.identity import Identity
 from taskloom_services.local.home import Home, Record
-from taskloom_services.local.identity import Identity
 from tests.support import eventually
 from tests.support.local_server import LocalServer, survivors
 

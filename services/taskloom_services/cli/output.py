@@ -5,7 +5,6 @@ Colours are made with `click.style`, and `say` drops them wherever they are not 
 
 import json
 import os
-import re
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any, Final, TypeVar
@@ -13,14 +12,12 @@ from typing import Any, Final, TypeVar
 import click
 
 from taskloom.errors import Refusal
+from taskloom_services.foundation.text import clean as clean
 
 Json = dict[str, Any]
 Lines = Iterable[str]
 
 _JSON_WANTED: Final = "taskloom.json"
-_ESCAPE_SEQUENCE: Final = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
-_CONTROL_CHARACTER: Final = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
-_NOT_TEXT: Final = re.compile(f"{_ESCAPE_SEQUENCE}|{_CONTROL_CHARACTER}")
 
 _Command = TypeVar("_Command", bound=click.Command)
 
@@ -69,11 +66,6 @@ def wants_json() -> bool:
 
 def on_terminal() -> bool:
     return sys.stdout.isatty()
-
-
-def clean(text: str) -> str:
-    """The text without anything that a terminal would obey."""
-    return _NOT_TEXT.sub("", text)
 
 
 def cleaned(value: Any) -> Any:

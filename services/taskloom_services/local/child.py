@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Final
 
-from taskloom_services.local.identity import ask_to_end, kill_tree
+from taskloom_services.foundation.processes.identity import ask_to_end, kill_tree
 from taskloom_services.local.logfile import LogFile
 from taskloom_services.local.program import Program, spawn
 

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Final, NoReturn
 
+from taskloom_services.foundation.processes.identity import Identity
 from taskloom_services.foundation.settings import SetupError
 from taskloom_services.local import Progress
 from taskloom_services.local.child import Child
 from taskloom_services.local.home import Home, Record, Summary
-from taskloom_services.local.identity import Identity
 from taskloom_services.local.logfile import LogFile
 from taskloom_services.local.program import Program
 

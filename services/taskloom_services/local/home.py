@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Final, NamedTuple, Protocol
 
+from taskloom_services.foundation.processes.identity import Identity, end_all
 from taskloom_services.local.files import write_private
-from taskloom_services.local.identity import Identity, end_all
 
 LEFTOVER_SECONDS: Final = 15
 

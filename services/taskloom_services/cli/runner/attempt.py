@@ -11,18 +11,10 @@ from taskloom.client import Client
 from taskloom.errors import Refusal, Unavailable
 from taskloom.jobs import Job
 from taskloom_services.cli.runner.identity import Identity
-from taskloom_services.cli.runner.process import Process, running
+from taskloom_services.cli.runner.process import running
 from taskloom_services.cli.runner.watchdog import Watchdog
+from taskloom_services.foundation.processes.command import ENDINGS, Process, Tail, task_variables
 
-#: The events with which an attempt ends, and the word for each ending.
-ENDINGS: Final = {
-    "task.completed": "completed",
-    "task.submitted": "in_review",
-    "task.failed": "failed",
-    "task.blocked": "blocked",
-    "task.released": "released",
-    "task.cancelled": "cancelled",
-}
 LOST: Final = "lost"
 INTERRUPTED: Final = "interrupted"
 
@@ -53,13 +45,16 @@ class Attempt:
         self._claimed_by_seq = workshop.client.seq
         self.job = job
         self.began = time.monotonic()
+        self.output = Tail()
         self.process: Process | None = None
 
     async def run(self) -> str:
         """Returns one of the words of `ENDINGS`, or `LOST`, or `INTERRUPTED`."""
         shop = self._workshop
         brief = await self._despite_outages(self.job.brief)
-        async with running(shop.command, self._environment(), brief.text, shop.watchdog) as process:
+        async with running(
+            shop.command, self._environment(), brief.text, self.output, shop.watchdog
+        ) as process:
             self.process = process
             await _first_of(process.exited, self.job.lost, shop.stopping)
             if self.job.lost.is_set() and await self._ended_by_command():
@@ -73,10 +68,10 @@ class Attempt:
         try:
             if process.status == 0:
                 task = await self._despite_outages(
-                    lambda: self.job.complete(process.output or None)
+                    lambda: self.job.complete(self.output.text or None)
                 )
             else:
-                reason = f"{process.ending}\n{process.output}".strip()
+                reason = self.output.explain(process.status)
                 task = await self._despite_outages(lambda: self.job.fail(reason))
         except Refusal:
             self.job.lost.set()
@@ -103,14 +98,12 @@ class Attempt:
 
     def _environment(self) -> dict[str, str]:
         identity = self._workshop.identity
-        return {
+        inherited = {
             name: value for name, value in os.environ.items() if name not in _SERVER_SECRETS
-        } | {
-            "TASKLOOM_TASK": self.job.id,
-            "TASKLOOM_ATTEMPT": str(self.job.task.attempt),
-            "TASKLOOM_URL": identity.url,
-            "TASKLOOM_TOKEN": identity.token.text,
         }
+        return inherited | task_variables(
+            self.job.id, identity.url, identity.token.text, self.job.task.attempt
+        )
 
 
 async def _first_of(*events: asyncio.Event) -> None:

@@ -10,11 +10,12 @@ from typing import Any, Final
 from taskloom.client import Client
 from taskloom.jobs import Job
 from taskloom.options import Pool
-from taskloom_services.cli.runner.attempt import ENDINGS, INTERRUPTED, Attempt, Workshop
+from taskloom_services.cli.runner.attempt import INTERRUPTED, Attempt, Workshop
 from taskloom_services.cli.runner.identity import Identity
-from taskloom_services.cli.runner.process_tree import GRACE_SECONDS
 from taskloom_services.cli.runner.progress import Progress
 from taskloom_services.cli.runner.watchdog import Watchdog
+from taskloom_services.foundation.processes.command import ENDINGS
+from taskloom_services.foundation.processes.tree import GRACE_SECONDS
 
 RECHECK_SECONDS: Final = 1.0
 SHUTDOWN_SECONDS: Final = GRACE_SECONDS + 2

@@ -10,6 +10,7 @@ from taskloom.lifecycle import Status
 from taskloom_services.cli import layout, output, phrases
 from taskloom_services.cli.output import clean, dim
 from taskloom_services.cli.runner.attempt import INTERRUPTED, Attempt
+from taskloom_services.foundation.processes.command import describe_exit
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -50,7 +51,10 @@ class Progress:
         self.endings[attempt.job.id] = ending
         lines = [_line(phrases.coloured(ending), attempt, _elapsed(attempt))]
         if ending == Status.FAILED and (process := attempt.process) and process.status:
-            last_words = [*process.output.splitlines()[-FAILURE_LINES:], process.ending]
+            last_words = [
+                *attempt.output.text.splitlines()[-FAILURE_LINES:],
+                describe_exit(process.status),
+            ]
             lines += layout.prose("\n".join(last_words), indent="    ")
         self._print(lines)
 
@@ -83,7 +87,7 @@ def _elapsed(attempt: Attempt) -> str:
 
 def _activity(attempt: Attempt) -> str:
     title = clean(attempt.job.task.title)
-    last_line = attempt.process.output.rpartition("\n")[2] if attempt.process else ""
+    last_line = attempt.output.text.rpartition("\n")[2]
     return f"{title} · {last_line}" if last_line else title
 
 

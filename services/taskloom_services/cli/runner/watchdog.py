@@ -9,7 +9,7 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 
-from taskloom_services.cli.runner.process_tree import ProcessTree
+from taskloom_services.foundation.processes.tree import ProcessTree
 
 
 class Watchdog:

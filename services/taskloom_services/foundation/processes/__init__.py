@@ -1,0 +1,1 @@
+"""Running programs of other people, and leaving nothing of them behind."""
