@@ -1,0 +1,1 @@
+"""The dispatcher: gives assigned tasks real agent sessions."""

@@ -1,0 +1,44 @@
+"""Starting a host's process."""
+
+import asyncio
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Mapping
+from typing import Final
+
+import msgspec
+
+from taskloom_services.dispatcher.host.folder import Folder
+
+#: The agent can read its host's environment, so that holds only what Python and TLS need.
+_HOST_VARIABLES: Final = (
+    *("HOME", "TMPDIR", "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH"),
+    *("PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE", "SSL_CERT_FILE", "SSL_CERT_DIR"),
+)
+
+
+def interpreter_environment() -> dict[str, str]:
+    return {name: os.environ[name] for name in _HOST_VARIABLES if name in os.environ}
+
+
+async def spawn_host(folder: Folder, lock: int, environment: Mapping[str, str]) -> None:
+    """The socket listens before the host runs, so an order sent at once only waits its turn."""
+    folder.socket.unlink(missing_ok=True)
+    with socket.socket(socket.AF_UNIX) as listener, folder.log.open("ab") as log:
+        with folder.socket_address() as address:
+            listener.bind(address)
+        listener.listen()
+        starter = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", str(__package__), folder.path, str(listener.fileno())),
+            cwd=folder.path,
+            env=interpreter_environment(),
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            pass_fds=(lock, listener.fileno()),
+            start_new_session=True,
+        )
+    # Through a pipe, so that the agent's API keys are never on disk.
+    await starter.communicate(msgspec.json.encode(dict(environment)))
