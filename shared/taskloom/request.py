@@ -1,7 +1,9 @@
 """What every command and query has in common."""
 
+import builtins
 from typing import ClassVar
 
+from msgspec import Struct
 from pydantic import BaseModel, ConfigDict
 
 from taskloom.fields import RequestId
@@ -17,6 +19,8 @@ class Input(BaseModel):
 class Request(Input):
     role: ClassVar[Role]
     """The lowest role that may send it."""
+    returns: ClassVar[builtins.type[Struct]]
+    """The shape of its reply's `result`."""
 
     id: RequestId
     """Comes back in the reply. For a command it is also the idempotency key."""

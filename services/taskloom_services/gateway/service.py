@@ -11,9 +11,11 @@ import uvicorn
 from taskloom_services.foundation.runtime import Runtime
 from taskloom_services.foundation.settings import Settings, SetupError
 from taskloom_services.gateway.access import Access
-from taskloom_services.gateway.http.app import create_app
+from taskloom_services.gateway.http.app import create_app, end_waits_and_streams
+from taskloom_services.gateway.http.protocol import ProblemProtocol
 
 GOODBYE_SECONDS: Final = 1
+UNREAD_MILLISECONDS: Final = 60_000
 
 
 class _Server(uvicorn.Server):
@@ -25,8 +27,10 @@ class _Server(uvicorn.Server):
 
 async def run(runtime: Runtime) -> None:
     async with contextlib.aclosing(Access(runtime)) as access:
+        app = create_app(runtime, access)
         config = uvicorn.Config(
-            create_app(runtime, access),
+            app,
+            http=ProblemProtocol,
             log_config=None,
             access_log=False,
             server_header=False,
@@ -39,15 +43,20 @@ async def run(runtime: Runtime) -> None:
             await asyncio.shield(serving)
         finally:
             server.should_exit = True
+            end_waits_and_streams(app)
             await serving
 
 
 def _listen(settings: Settings) -> socket.socket:
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        return socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+        listener = socket.create_server((settings.host, settings.port), family=family, backlog=2048)
     except OSError as error:
         raise SetupError(
             f"The gateway cannot listen on {settings.host}:{settings.port}: {error.strerror}. "
             "Set TASKLOOM_PORT to a free port."
         ) from error
+    if hasattr(socket, "TCP_USER_TIMEOUT"):
+        # Closing waits for what is buffered, so a viewer that never reads would keep its socket.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, UNREAD_MILLISECONDS)
+    return listener

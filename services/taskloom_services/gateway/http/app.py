@@ -1,22 +1,37 @@
 """The HTTP application."""
 
-from fastapi import FastAPI
+import asyncio
 
-from taskloom.errors import Refusal
-from taskloom_services.foundation.database import OUTAGES
+from fastapi import FastAPI
+from starlette.routing import Route
+
 from taskloom_services.foundation.runtime import Runtime
 from taskloom_services.gateway.access import Access
-from taskloom_services.gateway.http import health, messages
-from taskloom_services.gateway.http.problems import on_outage, on_refusal
+from taskloom_services.gateway.audience import Audience
+from taskloom_services.gateway.http import documents, health, messages, metrics, resources, streams
+from taskloom_services.gateway.http.problems import answer_errors_as_problems
+from taskloom_services.gateway.mcp.http import Endpoint
 
 
 def create_app(runtime: Runtime, access: Access) -> FastAPI:
-    # The documentation pages would load scripts from other hosts.
-    app = FastAPI(title="Taskloom", docs_url=None, redoc_url=None)
+    mcp = Endpoint(runtime.settings)
+    # FastAPI cannot see the models behind our routes, so `documents` describes them.
+    app = FastAPI(openapi_url=None, redirect_slashes=False, lifespan=mcp.lifespan)
     app.state.runtime, app.state.access = runtime, access
-    app.add_exception_handler(Refusal, on_refusal)
-    for outage in OUTAGES:
-        app.add_exception_handler(outage, on_outage)
+    app.state.audience, app.state.stopping = Audience(runtime, access), asyncio.Event()
+    answer_errors_as_problems(app)
+    app.add_middleware(metrics.Measured)
     app.include_router(messages.router)
+    app.include_router(resources.router())
+    app.include_router(streams.router)
     app.include_router(health.router)
+    app.include_router(metrics.router)
+    app.include_router(documents.router)
+    app.router.routes.append(Route("/mcp", mcp))
     return app
+
+
+def end_waits_and_streams(app: FastAPI) -> None:
+    """They would hold a shutdown up, and then be cut off without an answer."""
+    app.state.stopping.set()
+    app.state.audience.dismiss()

@@ -1,20 +1,17 @@
 """The routes that carry the same messages as NATS."""
 
-import asyncio
-from collections.abc import Awaitable, Callable
-from typing import Any
-
 from fastapi import APIRouter, Request, Response
 
-from taskloom.errors import Unavailable
-from taskloom.link import Json, Link, wait_seconds
 from taskloom.messages import read_message
 from taskloom_services.gateway.http.exchange import (
+    Send,
     bounded_body,
     callers_link,
     json_response,
+    relay,
     runtime_of,
 )
+from taskloom_services.gateway.http.metrics import REFUSALS
 from taskloom_services.gateway.relay import send_commands, send_queries
 
 router = APIRouter(prefix="/v1")
@@ -40,27 +37,11 @@ async def connection(request: Request) -> Response:
     return json_response({"nats_url": nats_url, "workspace": workspace, "key": key})
 
 
-async def _pass_on(
-    request: Request, send: Callable[[Link, list[Any]], Awaitable[list[Json]]]
-) -> Response:
+async def _pass_on(request: Request, send: Send) -> Response:
     link = await callers_link(request)
     requests, is_array = read_message(await bounded_body(request))
-    answer = send(link, requests)
-    if any(wait_seconds(raw) for raw in requests if isinstance(raw, dict)):
-        answer = _unless_caller_leaves(request, answer)
-    replies = await answer
+    replies = await relay(request, send, link, requests)
+    for reply in replies:
+        if not reply["ok"]:
+            REFUSALS.labels(reply["error"]["code"]).inc()
     return json_response(replies if is_array else replies[0])
-
-
-async def _unless_caller_leaves(request: Request, answer: Awaitable[list[Json]]) -> list[Json]:
-    answering = asyncio.ensure_future(answer)
-    # The body has been read, so the next thing to be received is the disconnection.
-    leaving = asyncio.ensure_future(request.receive())
-    try:
-        await asyncio.wait([answering, leaving], return_when=asyncio.FIRST_COMPLETED)
-        if not answering.done():
-            raise Unavailable("The caller disconnected.")
-        return answering.result()
-    finally:
-        answering.cancel()
-        leaving.cancel()
