@@ -1,0 +1,44 @@
+"""A throwaway worktree at a recorded commit, for a reviewer or a check."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from taskloom_services.dispatcher.git.branch import Branch
+from taskloom_services.dispatcher.git.checkout import Checkout, discard
+from taskloom_services.dispatcher.git.errors import GitError
+from taskloom_services.dispatcher.git.remote import Remote, obtain
+from taskloom_services.dispatcher.git.repository import Repository
+
+
+@dataclass(frozen=True)
+class ReviewTree:
+    """It is on no branch, and nothing that is done in it is kept."""
+
+    repository: Repository
+    path: Path
+    branch: Branch
+    remote: Remote | None = None
+
+    async def prepare(self, commit: str) -> None:
+        """Make it hold the commit. One that is at that commit already is left as it is."""
+        repository = self.repository
+        async with repository.changing(self.branch):
+            await obtain(repository, {self.branch.task: commit}, self.remote)
+            found = self._find()
+            if found and found.is_for(self.branch) and await found.git.resolve("HEAD") == commit:
+                return
+            await discard(repository, self.path)
+            async with repository.changing_worktrees():
+                checkout = await Checkout.add(repository, self.path, "--detach", commit)
+            await checkout.fill(self.branch)
+
+    async def remove(self) -> None:
+        async with self.repository.changing(self.branch):
+            self._find()
+            await discard(self.repository, self.path)
+
+    def _find(self) -> Checkout | None:
+        found = Checkout.find(self.repository, self.path)
+        if found and not (found.is_for(self.branch) or found.is_abandoned):
+            raise GitError(f"{self.path} is not the worktree of this task {self.branch.task}.")
+        return found
