@@ -47,6 +47,7 @@ _FIELDS: Final = parameters.combine(
     click.option("--timeout-minutes", type=float, metavar="N", help="When it counts as overdue."),
     parameters.review,
     click.option("--max-retries", type=int, metavar="N", help="Retries that need no command."),
+    click.option("--retry-delay-minutes", type=float, metavar="N", help="The wait before each."),
     click.option("--metadata", type=_json, metavar="JSON", help="An object of your own."),
 )
 _EDGES: Final = (
@@ -64,6 +65,7 @@ _EDGES: Final = (
 @click.argument("title")
 @click.option("--id", "--task", "task", metavar="ID", help="Its id, instead of the next T-<n>.")
 @_FIELDS
+@click.option("--assign-to", metavar="NAME", help="Reserve it for this actor.")
 def add(**fields: Any) -> None:
     """Create a task."""
     act("task.create", fields, did="Created")

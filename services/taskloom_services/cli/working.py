@@ -19,6 +19,9 @@ _CLAIM_OPTIONS: Final = parameters.combine(
         help="Release it if no heartbeat comes for this long.",
     ),
 )
+_LABEL: Final = click.option(
+    "--label", "labels", nargs=2, multiple=True, metavar="NAME TEXT", help="Kept with the claim."
+)
 _REPORT_OPTIONS: Final = (
     statement("summary", "What was done."),
     parameters.several(
@@ -32,10 +35,10 @@ _REPORT_OPTIONS: Final = (
 )
 
 
-@verb("taskloom claim T-1 --start", options=(_CLAIM_OPTIONS,))
-def claim(**fields: Any) -> None:
+@verb("taskloom claim T-1 --start --label branch fix-login", options=(_CLAIM_OPTIONS, _LABEL))
+def claim(labels: tuple[tuple[str, str], ...], **fields: Any) -> None:
     """Become the holder of a task."""
-    act("task.claim", fields)
+    act("task.claim", {**fields, "labels": dict(labels) or None})
 
 
 @output.command("taskloom claim-next --start --tag backend", "taskloom claim-next --wait 60 --json")

@@ -61,6 +61,10 @@ async def list_tasks(context: Context, query: queries.ListTasks) -> Result:
         after_number,
         query.limit,
         page_bytes(context.nats),
+        query.unassigned,
+        query.exclude_projects or None,
+        query.completed_since,
+        query.newest_first,
     )
     page = [row for row in rows if row["document"] is not None]
     has_more = bool(page) and len(rows) > len(page)

@@ -43,6 +43,17 @@ def assign(turn: Turn, command: commands.Assign) -> Result:
     }
 
 
+def assign_new(turn: Turn, task: Record, fields: commands.NewTask) -> None:
+    if fields.assign_to is None:
+        return
+    require_role(turn.caller.role, commands.Assign.role, "Assigning a task")
+    review = fields.review_required if "review_required" in fields.model_fields_set else None
+    assign(
+        turn,
+        commands.Assign(id="new", task=task.id, actor=fields.assign_to, review_required=review),
+    )
+
+
 def _assign(turn: Turn, task: Record, command: commands.Assign) -> Record:
     task = turn.change(task)
     if task.assignee == task.assigned_to:
@@ -116,6 +127,7 @@ def _claim(turn: Turn, task: Record, command: commands.Claim | commands.ClaimNex
     task.runtime, task.session_id = turn.caller.runtime, turn.caller.session_id
     task.claimed_at = turn.now
     task.attempt += 1
+    task.claim_labels = command.labels if isinstance(command, commands.Claim) else {}
     task.lease_seconds = command.lease_seconds
     task.overdue_reported = task.awaits_schedule = False
     status.start_timers(turn, task)

@@ -49,6 +49,7 @@ def requeue(turn: Turn, task: Record, *, keep_assignment: bool) -> None:
     task.assignee = task.assigned_to = task.assigned_to if keep_assignment else None
     task.completed_at = task.retry_at = task.approved_by = None
     task.runtime = task.session_id = None
+    task.claim_labels = {}
     end_claim(task)
 
 
@@ -60,8 +61,14 @@ def schedule_retry(turn: Turn, task: Record) -> None:
     ):
         task.retry_at = None
     elif task.retry_at is None:
-        backoff = turn.ledger.settings.retry_backoff_seconds * 2**task.retry_count
-        task.retry_at = turn.now + timedelta(seconds=min(backoff, LONGEST_BACKOFF_SECONDS))
+        task.retry_at = turn.now + _retry_delay(turn, task)
+
+
+def _retry_delay(turn: Turn, task: Record) -> timedelta:
+    if task.retry_delay_minutes is not None:
+        return timedelta(minutes=task.retry_delay_minutes)
+    backoff = turn.ledger.settings.retry_backoff_seconds * 2**task.retry_count
+    return timedelta(seconds=min(backoff, LONGEST_BACKOFF_SECONDS))
 
 
 def count_member(turn: Turn, project_id: str, status: Status, step: int) -> None:
