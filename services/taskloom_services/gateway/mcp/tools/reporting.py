@@ -1,0 +1,153 @@
+"""Changing a task, ending work on it, and reviewing that work."""
+
+from typing import Annotated, Final, Literal
+
+from pydantic import Field, StringConstraints
+
+from taskloom import fields, limits
+from taskloom.errors import InvalidCommand
+from taskloom.lifecycle import WORKING, Kind, Priority, Status
+from taskloom.link import Json, result_of
+from taskloom.results import Outcome
+from taskloom_services.gateway.mcp import views
+from taskloom_services.gateway.mcp.agent import Agent, outcome
+from taskloom_services.gateway.mcp.tool import TaskArguments, ToolStatus
+
+_AWAIT_THE_REVIEW: Final = (
+    "Somebody else must review it. Take another task, or call wait_for_task with "
+    'status=["completed", "in_progress"]: in_progress means that it is back with you to fix.'
+)
+
+
+class HoldersArguments(TaskArguments):
+    attempt: fields.Counter | None = None
+    """The one that your claim returned."""
+
+    def attempt_or(self, remembered: int | None) -> int | None:
+        return remembered if self.attempt is None else self.attempt
+
+
+class Update(HoldersArguments):
+    status: ToolStatus | None = None
+    log_entry: fields.Statement | None = None
+    """A note for whoever comes next, or the reason for the new status."""
+    priority: Priority | None = None
+    type: Kind | None = None
+    assignee: Annotated[str, StringConstraints(max_length=limits.ID_CHARACTERS)] = ""
+    """Managers only: reserve it for this actor. "" clears."""
+    scope: fields.Lines = Field(default_factory=list)
+    depends_on: fields.Dependencies = Field(default_factory=list)
+    """Replaces the list."""
+
+
+class Completion(HoldersArguments):
+    summary: fields.Statement
+    """What you did and how you checked it. Reviewers and dependent tasks read it."""
+    deliverables: fields.Lines = Field(default_factory=list)
+    """Files, commits or URLs."""
+    status: Literal["completed", "failed", "cancelled"] = "completed"
+    error_reason: fields.Text = ""
+    """Why it failed. The next attempt reads it."""
+
+
+class Review(TaskArguments):
+    action: Literal["approve", "reject", "request_changes"]
+    feedback: fields.Text = ""
+    """What to fix. Required unless you approve."""
+
+
+async def update_task(agent: Agent, arguments: Update) -> Json:
+    """Log progress, or change fields or status, all or nothing. in_progress starts your task;
+    blocked puts it on hold (say why in `log_entry`); pending gives it back, retries a failed task
+    or lifts a hold. To finish, use complete_task.
+    """
+    task_id, status = arguments.task_id, arguments.status
+    changes = sorted(arguments.model_fields_set - HoldersArguments.model_fields.keys())
+    if not changes:
+        hint = "Give `log_entry`, `status` or a field."
+        raise InvalidCommand(f"The call changes nothing about {task_id}.", hint)
+    patch = arguments.given(
+        "priority", "scope", "depends_on", kind="type", move_to="status", reason="log_entry"
+    )
+    if "assignee" in changes:
+        patch["assign_to"] = arguments.assignee or None
+    remembered = None if status is Status.CANCELLED else agent.claims.open_attempt(task_id)
+    task = await agent.act(
+        "task.patch", task=task_id, attempt=arguments.attempt_or(remembered), **patch
+    )
+    if task.holder is None:
+        agent.claims.end(task_id)
+    elif status in WORKING and task.holder == agent.known_name:
+        agent.claims.begin(task_id, task.attempt)
+    return {
+        "success": True,
+        "task_id": task_id,
+        "changes": changes,
+        "current_status": task.status,
+        **views.present(attempt=task.attempt, unblocked_tasks=task.unblocked_tasks),
+        **_consequences(task),
+    }
+
+
+async def complete_task(agent: Agent, arguments: Completion) -> Json:
+    """End your work on a task that you hold. If you could not do it, say so with status failed.
+    If `review_redirected` is true it is not done yet: it waits for a review.
+    """
+    task = await _finish(agent, arguments)
+    if task.holder is None:
+        agent.claims.end(task.id)
+    in_review = task.status is Status.IN_REVIEW
+    return {
+        "success": True,
+        "task_id": task.id,
+        "status": task.status,
+        "review_redirected": in_review,
+        "completed_at": task.completed_at,
+        "unblocked_tasks": task.unblocked_tasks,
+        **views.present(hint=in_review and _AWAIT_THE_REVIEW),
+        **_consequences(task),
+    }
+
+
+async def review_task(agent: Agent, arguments: Review) -> Json:
+    """Judge a task that is in_review, after reading get_task and checking the work. approve
+    completes it; the other two send it back to its holder. For managers and the task's reviewer,
+    never on your own work.
+    """
+    command = "task.approve" if arguments.action == "approve" else "task.reject"
+    feedback = views.present(feedback=arguments.feedback)
+    task = await agent.act(command, task=arguments.task_id, **feedback)
+    return {
+        "success": True,
+        "task_id": task.id,
+        "status": task.status,
+        "unblocked_tasks": task.unblocked_tasks,
+    }
+
+
+async def _finish(agent: Agent, arguments: Completion) -> Outcome:
+    task_id = arguments.task_id
+    account = (arguments.error_reason, arguments.summary, "\n".join(arguments.deliverables))
+    reason = "\n\n".join(filter(None, account))
+    if arguments.status == "cancelled":
+        return await agent.act(
+            "task.cancel", task=task_id, reason=reason, attempt=arguments.attempt
+        )
+    target = {"task": task_id, "attempt": arguments.attempt_or(agent.claims.last_attempt(task_id))}
+    if arguments.status == "failed":
+        ending = agent.request("task.fail", reason=reason, **target)
+    else:
+        report = arguments.given("summary", "deliverables")
+        ending = agent.request("task.complete", **report, **target)
+    # Prompts often go straight from the claim to this. If it was started, the start is refused.
+    _, ended = agent.link.commands_in_order([agent.request("task.start", **target), ending])
+    return outcome(result_of(await ended))
+
+
+def _consequences(task: Outcome) -> Json:
+    return views.present(
+        retry_at=task.retry_at,
+        blocked_by=task.blocked_by,
+        stuck_tasks=task.stuck_tasks,
+        cancelled_tasks=task.cancelled_tasks,
+    )

@@ -1,0 +1,51 @@
+"""Tasks as tools show them: short, and under the names that agents' prompts use."""
+
+from typing import Any, Final
+
+from taskloom import limits
+from taskloom.link import Json
+from taskloom.results import Cause, TaskPage
+from taskloom.task import Task
+from taskloom_services.gateway.mcp import hints
+from taskloom_services.gateway.mcp.agent import Agent
+
+BRIEF_BYTES: Final = 6 * limits.KIB
+
+
+def present(**facts: Any) -> Json:
+    """Only what has something to say."""
+    return {name: fact for name, fact in facts.items() if fact}
+
+
+def row(task: Task) -> Json:
+    return present(
+        id=task.id,
+        title=task.title,
+        status=task.status,
+        priority=task.priority,
+        type=task.kind,
+        assignee=task.assignee,
+        claim=task.holder and task.claim_labels,
+        project=task.project,
+        blocked_by=task.blocked_by,
+        hold=task.hold,
+        due=task.due,
+        tags=task.tags,
+    )
+
+
+def rows(page: TaskPage) -> list[Json]:
+    return [row(task) for task in page.tasks]
+
+
+def cause(why: Cause) -> Json:
+    fix = why.command and hints.as_tool_call(why.command)
+    return present(id=why.task, kind=why.kind, message=why.message, fix=fix)
+
+
+async def brief(agent: Agent, task_id: str) -> str:
+    result = await agent.query("task.brief", task=task_id, size=BRIEF_BYTES)
+    text: str = result["text"]
+    for advice in result["omitted"]:
+        text = text.replace(advice, hints.reworded(advice))
+    return text
