@@ -9,6 +9,12 @@ from taskloom.errors import Unauthenticated
 from taskloom.subjects import SUBJECT_PART
 
 _TOKEN: Final = re.compile(rf"tl\.({SUBJECT_PART})\.({SUBJECT_PART})\.([A-Za-z0-9_-]{{32,128}})")
+_JWT: Final = re.compile(r"ey[A-Za-z0-9_-]+\.[A-Za-z0-9_-]+\.[A-Za-z0-9_-]*")
+
+
+def is_sign_on_token(text: str) -> bool:
+    """Whether it has the shape of a provider's access token, which only the gateway can check."""
+    return _JWT.fullmatch(text) is not None
 
 
 def hash_secret(secret: str) -> str:
@@ -33,6 +39,11 @@ class Token(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> Self:
         match = _TOKEN.fullmatch(text.strip())
+        if match is None and is_sign_on_token(text.strip()):
+            raise Unauthenticated(
+                "This connects to NATS, which does not take sign-on tokens.",
+                "Use a token from `taskloom key create`.",
+            )
         if match is None:
             raise Unauthenticated(
                 "That is not a Taskloom token.",

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from taskloom import limits
 from taskloom.connection import START_HINT, Connection, resolve
 from taskloom.errors import LimitExceeded, Refusal, Unavailable
-from taskloom.tokens import Token
+from taskloom.tokens import Token, is_sign_on_token
 from taskloom_services.cli.output import Json
 
 CONNECT_SECONDS: Final = 5
@@ -33,7 +33,19 @@ class Gateway:
 
     def __init__(self, connection: Connection | None = None) -> None:
         self.connection = connection or resolve()
-        self.token = Token.parse(self.connection.token)
+        self._bearer = self.connection.token.strip()
+        self._own_token = None if is_sign_on_token(self._bearer) else self.token
+
+    @property
+    def token(self) -> Token:
+        """For connecting to NATS, so it refuses a sign-on token."""
+        return Token.parse(self._bearer)
+
+    @property
+    def workspace(self) -> str:
+        if self._own_token:
+            return self._own_token.workspace
+        return str(self.query("workspace.get")["workspace"])
 
     def command(self, name: str, /, **fields: Any) -> Json:
         return self._ask("commands", {"id": _new_id(), "type": name, **fields})
@@ -58,11 +70,23 @@ class Gateway:
                 f"The request is over the limit of {limits.MESSAGE_BYTES // limits.MIB} MiB.",
                 "Split it up, or shorten its texts.",
             )
-        reply = self._deliver(route, body, ANSWER_SECONDS + request.get("wait_seconds", 0))
+        reply = self._deliver_in_turn(route, body, ANSWER_SECONDS + request.get("wait_seconds", 0))
         if not reply["ok"]:
             raise Refusal.from_wire(reply["error"])
         result: Json = reply["result"]
         return result
+
+    def _deliver_in_turn(self, route: str, body: bytes, patience: float) -> Json:
+        """Wait as long as the key's rate limit asks, within reason."""
+        give_up_at = time.monotonic() + RESEND_SECONDS
+        while True:
+            try:
+                return self._deliver(route, body, patience)
+            except LimitExceeded as refusal:
+                pause = refusal.details.get("retry_after_seconds")
+                if pause is None or time.monotonic() + pause > give_up_at:
+                    raise
+                time.sleep(pause)
 
     def _deliver(self, route: str, body: bytes, patience: float) -> Json:
         link = self._connect()
@@ -99,7 +123,7 @@ class Gateway:
         self, link: http.client.HTTPConnection, route: str, body: bytes, patience: float
     ) -> Json:
         path = f"{urlsplit(self.connection.url).path}/v1/{route}"
-        headers = {"Authorization": f"Bearer {self.token.text}", "Content-Type": "application/json"}
+        headers = {"Authorization": f"Bearer {self._bearer}", "Content-Type": "application/json"}
         link.request("POST", path, body, headers)
         link.sock.settimeout(patience)
         response = link.getresponse()

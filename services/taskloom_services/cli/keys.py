@@ -37,7 +37,7 @@ def key() -> None:
 def create(**fields: Any) -> None:
     """Create a key, and its actor if that is new."""
     gateway = Gateway()
-    token = Token.generate(gateway.token.workspace)
+    token = Token.generate(gateway.workspace)
     gateway.command("key.create", secret_hash=token.secret_hash, **parameters.given(fields))
     show_credential(token)
     output.advise("The token is shown only this once. Its holder sets it as TASKLOOM_TOKEN.")

@@ -39,13 +39,13 @@ def init(name: str | None) -> None:
     It writes `workspace` to taskloom.toml, and creates the workspace if need be. NAME defaults to
     the workspace of TASKLOOM_TOKEN, else to the repository's name.
     """
-    path = connection.find_config() or _repository_root() / connection.CONFIG_FILE
+    path = connection.find_config() or repository_root() / connection.CONFIG_FILE
     configured = connection.configured_workspace()
     if name and configured and name != configured:
         raise InvalidCommand(
             f"{path} already names the workspace {configured}.", "Edit that file to change it."
         )
-    own = _operator().token.workspace
+    own = _operator().workspace
     default = own if os.environ.get("TASKLOOM_TOKEN") else _as_workspace_name(path.parent.name)
     name = name or configured or default
     is_local = _local_server() is not None
@@ -115,7 +115,7 @@ def _create(name: str, actor: str) -> Token:
     return token
 
 
-def _repository_root() -> Path:
+def repository_root() -> Path:
     here = Path.cwd()
     return next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
 

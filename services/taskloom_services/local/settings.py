@@ -8,6 +8,7 @@ import platformdirs
 from pydantic import Field, ValidationError, field_validator
 
 from taskloom_services.foundation.settings import Settings, SetupError
+from taskloom_services.gateway.sso.settings import SignOnSettings
 
 #: Root's own cache is closed to the user that Postgres runs as.
 ROOT_CACHE: Final = Path("/var/cache/taskloom")
@@ -30,6 +31,7 @@ class LocalSettings(Settings):
 
     @classmethod
     def from_environment(cls) -> Self:
+        SignOnSettings.from_environment()  # Or `up` would wait for a gateway that cannot start.
         try:
             return cls()
         except ValidationError as error:

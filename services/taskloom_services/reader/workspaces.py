@@ -19,7 +19,7 @@ POLL_SECONDS: Final = 0.005
 
 _BOARD: Final = "SELECT seq, snapshot FROM boards WHERE workspace = $1 AND snapshot IS NOT NULL"
 _SETTINGS: Final = "SELECT settings FROM workspaces WHERE name = $1"
-_ACTORS: Final = "SELECT name, human FROM actors WHERE workspace = $1 ORDER BY name"
+_ACTORS: Final = "SELECT name, human, subject FROM actors WHERE workspace = $1 ORDER BY name"
 _KEYS: Final = sql("reader", "list_keys")
 
 

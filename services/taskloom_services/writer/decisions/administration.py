@@ -4,7 +4,8 @@ from msgspec.structs import replace
 
 from taskloom import commands, errors
 from taskloom.lifecycle import Role
-from taskloom.results import Key
+from taskloom.messages import require_role
+from taskloom.results import Actor, Key
 from taskloom.subjects import FIRST_WORKSPACE
 from taskloom.tokens import key_id
 from taskloom_services.writer.decisions import missing
@@ -14,13 +15,11 @@ from taskloom_services.writer.decisions.turn import Result, Turn
 
 
 def create_key(turn: Turn, command: commands.CreateKey) -> Result:
+    if command.subject is not None:
+        require_role(turn.caller.role, Role.SYSTEM, "key.create with a subject")
     actor = turn.ledger.actors.get(command.actor)
-    if actor is not None and command.human not in (None, actor.human):
-        raise errors.InvalidCommand(
-            f"{actor.name} is {'a human' if actor.human else 'an agent'}, and stays one.",
-            "Leave `human` out, or choose another name.",
-            field="human",
-        )
+    if actor is not None:
+        _check_same_actor(actor, command)
     key = Key(
         key=key_id(command.secret_hash),
         actor=command.actor,
@@ -30,6 +29,7 @@ def create_key(turn: Turn, command: commands.CreateKey) -> Result:
         session_id=command.session_id,
         created_at=turn.now,
         revoked_at=None,
+        subject=command.subject,
     )
     if _find_key(turn, key.key) is not None:
         raise errors.InvalidCommand(
@@ -102,6 +102,20 @@ def rebuild_board(turn: Turn, _command: commands.RebuildBoard) -> Result:
     return {}
 
 
+def _check_same_actor(actor: Actor, command: commands.CreateKey) -> None:
+    if actor.subject != command.subject:
+        owner = "somebody who uses single sign-on" if actor.subject else "a local actor"
+        raise errors.InvalidCommand(
+            f"The name {actor.name} is taken by {owner}.", "Choose another name.", field="actor"
+        )
+    if command.human not in (None, actor.human):
+        raise errors.InvalidCommand(
+            f"{actor.name} is {'a human' if actor.human else 'an agent'}, and stays one.",
+            "Leave `human` out, or choose another name.",
+            field="human",
+        )
+
+
 def _find_key(turn: Turn, key: str) -> Key | None:
     if key not in turn.ledger.keys:
         raise Missing(missing.Keys([key]))
@@ -109,6 +123,6 @@ def _find_key(turn: Turn, key: str) -> Key | None:
 
 
 def _live_admin_keys(turn: Turn) -> list[Key]:
-    """These are always loaded."""
-    keys = filter(None, turn.ledger.keys.values())
+    """These are always loaded. A sign-on key is no way back in: the provider may drop its user."""
+    keys = (key for key in turn.ledger.keys.values() if key and key.subject is None)
     return [key for key in keys if key.role is Role.ADMIN and key.revoked_at is None]

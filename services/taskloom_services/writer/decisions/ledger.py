@@ -106,7 +106,7 @@ class Ledger:
                 self.keys[key.key] = key
             case NewKey(workspace, key) if workspace == self.workspace:
                 self.keys[key.key] = key
-                self.actors[key.actor] = Actor(key.actor, key.human)
+                self.actors[key.actor] = Actor(key.actor, key.human, key.subject)
 
     def committed(self) -> None:
         self.changes = Changes(self.seq)

@@ -1,0 +1,1 @@
+"""Single sign-on: access tokens of an OpenID Connect provider, in place of Taskloom's own."""

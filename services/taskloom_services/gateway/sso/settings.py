@@ -1,0 +1,68 @@
+"""Which provider to trust and how to read its claims, each from `TASKLOOM_OIDC_<NAME>`."""
+
+from typing import Annotated, Final, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+
+from taskloom.commands import KeyRole
+from taskloom.fields import NewWorkspace
+from taskloom.subjects import FIRST_WORKSPACE
+from taskloom_services.foundation.settings import SetupError
+
+_PREFIX: Final = "TASKLOOM_OIDC_"
+_LOOPBACK: Final = ("localhost", "127.0.0.1", "::1")
+
+
+def _tamper_proof(url: str) -> str:
+    address = urlsplit(url)
+    if address.scheme != "https" and (
+        address.scheme != "http" or address.hostname not in _LOOPBACK
+    ):
+        raise ValueError("it must be an https:// address, unless it is on loopback")
+    return url
+
+
+#: Whoever could change the provider's keys on their way here could sign in as anybody.
+ProviderUrl = Annotated[str, AfterValidator(_tamper_proof)]
+
+
+class SignOnSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True)
+
+    issuer: ProviderUrl | None = None
+    audience: str | None = None
+
+    role_claim: str | None = None
+    groups_claim: str = "groups"
+    group_roles: dict[str, KeyRole] = {}
+
+    workspace: NewWorkspace = FIRST_WORKSPACE
+    workspace_claim: str | None = None
+    actor_claim: str = "sub"
+    human_claim: str | None = None
+    human_groups: set[str] = set()
+    runtime_claim: str | None = None
+    session_claim: str | None = None
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        try:
+            settings = cls()
+        except ValidationError as error:
+            first = error.errors()[0]
+            variable = f"{_PREFIX}{first['loc'][0]}".upper()
+            raise SetupError(f"{variable} is not valid: {first['msg']}.") from None
+        except SettingsError as error:
+            raise SetupError(f"A {_PREFIX} setting is not valid JSON: {error}.") from None
+        if settings.model_fields_set:
+            settings._require("issuer")
+            settings._require("audience")
+            settings._require("role_claim", "group_roles")
+        return settings
+
+    def _require(self, *alternatives: str) -> None:
+        if not any(getattr(self, name) for name in alternatives):
+            variables = " or ".join(_PREFIX + name.upper() for name in alternatives)
+            raise SetupError(f"Single sign-on needs {variables} too.")

@@ -1,0 +1,74 @@
+"""From an access token to a key, since the writer knows callers only by their keys."""
+
+from typing import Final
+
+import asyncpg
+
+from taskloom.errors import Forbidden, InvalidCommand, LimitExceeded, Unauthenticated
+from taskloom.link import Link, result_of
+from taskloom.subjects import SYSTEM
+from taskloom_services.foundation.database import sql
+from taskloom_services.foundation.runtime import Runtime
+from taskloom_services.foundation.system import PATIENCE_SECONDS
+from taskloom_services.gateway.sso.identity import (
+    ASK_OPERATOR,
+    Identity,
+    identity_of,
+    no_such_workspace,
+)
+from taskloom_services.gateway.sso.settings import SignOnSettings
+from taskloom_services.gateway.sso.signing_keys import SigningKeys
+from taskloom_services.gateway.sso.verification import verified_claims
+
+_STANDING: Final = sql("gateway", "sign_on_standing")
+
+
+class SignOn:
+    def __init__(self, runtime: Runtime, settings: SignOnSettings) -> None:
+        self._runtime = runtime
+        self._settings = settings
+        self._keys = SigningKeys(settings.issuer) if settings.issuer else None
+
+    async def admit(self, token: str) -> Identity:
+        """Who bears the token. Their key exists by the time this returns."""
+        if self._keys is None:
+            raise Unauthenticated(
+                "That is a sign-on token, and this server has no sign-on provider.",
+                "Use a token from `taskloom key create`, or give the server TASKLOOM_OIDC_ISSUER.",
+            )
+        claims = await verified_claims(token, self._keys, self._settings)
+        identity = identity_of(claims, self._settings)
+        standing = await self._standing(identity)
+        if standing["revoked"]:
+            raise Unauthenticated(
+                f"The key of {identity.actor} has been revoked.",
+                "Ask an admin of the workspace for a new key: `taskloom key create`.",
+            )
+        if not standing["has_key"]:
+            await self._create_key(identity)
+        return identity
+
+    async def aclose(self) -> None:
+        if self._keys:
+            await self._keys.aclose()
+
+    async def _standing(self, who: Identity) -> asyncpg.Record:
+        standing = await self._runtime.pool.fetchrow(
+            _STANDING, who.workspace, who.subject, who.key, who.runtime, who.session_id
+        )
+        if standing is None:
+            raise no_such_workspace(who.workspace)
+        return standing
+
+    async def _create_key(self, identity: Identity) -> None:
+        command = {"type": "key.create", "secret_hash": identity.secret_hash, **identity._asdict()}
+        workspace = command.pop("workspace")
+        async with Link(self._runtime.nats, workspace, SYSTEM, timeout=PATIENCE_SECONDS) as link:
+            # Under one id, first requests that race are one command, with one outcome.
+            reply = await link.command({"id": f"sign-on-{identity.secret_hash}", **command})
+        try:
+            result_of(reply)
+        except (InvalidCommand, LimitExceeded) as refusal:
+            raise Forbidden(
+                f"The access token cannot be given a key. {refusal.message}", ASK_OPERATOR
+            ) from None
