@@ -23,6 +23,8 @@ SECTIONS: Final[Mapping[str, Mapping[str, str]]] = {
     },
     "Do the work": {
         "work": "work",
+        "mcp": "mcp",
+        "setup.command": "setup",
         "working": "claim claim-next start note heartbeat submit complete fail block release",
     },
     "Supervise": {"supervising": "assign approve reject unblock retry cancel reopen reactivate"},
