@@ -1,10 +1,11 @@
 """The server's settings, each from the environment variable `TASKLOOM_<NAME>`."""
 
+import re
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, SecretStr, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from taskloom import connection
 from taskloom.subjects import FIRST_WORKSPACE
@@ -28,6 +29,14 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(default=7420, ge=0, le=65535)
+    rate_limit: float = Field(default=5000, ge=0, allow_inf_nan=False)
+    """Requests a second that one key may send to one gateway. Zero is no limit."""
+    allowed_hosts: Annotated[list[str], NoDecode] = []
+    """The public names under which `/mcp` answers, with commas between them."""
+    streams_per_key: int = Field(default=512, ge=1)
+    """The event streams that one key may have open at one gateway."""
+    stream_check_seconds: float = Field(default=10, gt=0)
+    """How often a stream gets a keep-alive and has its token checked, and how long it may stall."""
 
     partitions: int = Field(default=1, ge=1, le=256)
     """Read once, when the database is set up."""
@@ -37,6 +46,11 @@ class Settings(BaseSettings):
     dashboard_path: str | None = None
     """Where to write each board. Without `{workspace}` in it, it is for the first workspace."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @field_validator("allowed_hosts", mode="before")
+    @classmethod
+    def _split(cls, hosts: object) -> object:
+        return re.findall(r"[^,\s]+", hosts) if isinstance(hosts, str) else hosts
 
     @field_validator("home")
     @classmethod
