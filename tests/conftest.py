@@ -26,6 +26,9 @@ async def stack(servers: Servers, tmp_path_factory: pytest.TempPathFactory) -> A
         others = (name for name in SERVICES if name != "writer")
         await asyncio.gather(shared.start("writer"), shared.start_process("services", *others))
         yield shared
+        # Services recover from their own faults, which would otherwise hide them from the tests.
+        for name in ("writer", "services"):
+            assert "[error" not in shared.log(name), shared.log(name)[-5000:]
 
 
 @pytest.fixture

@@ -26,14 +26,18 @@ def with_deadline(link: Link, claim: Json) -> Json:
     return {**claim, "deadline": datetime.now(UTC) + patience}
 
 
-def waits_outside(claim: Json) -> bool:
+def _waits_outside(claim: Json) -> bool:
     """Only a claim with a lease may wait in the writer: if its caller has left, it runs out."""
     return bool(wait_seconds(claim)) and not claim.get("lease_seconds")
 
 
+def is_provisional(reply: Json) -> bool:
+    return bool(reply["ok"] and reply["result"].get("provisional"))
+
+
 async def claim_next(link: Link, claim: Json) -> Json:
     """Send a `task.claim_next`, again whenever something may have become ready if need be."""
-    if link.closed or not waits_outside(claim):
+    if link.closed or not _waits_outside(claim):
         return await link.command(with_deadline(link, claim))
     woken = asyncio.Event()
 
@@ -47,9 +51,10 @@ async def claim_next(link: Link, claim: Json) -> Json:
         while True:
             woken.clear()
             left = max(until - time.monotonic(), 0)
-            # While `wait_seconds` is above 0 an empty answer leaves no receipt, so one id serves.
             reply = await link.command(with_deadline(link, {**claim, "wait_seconds": left}))
-            if not reply["ok"] or reply["result"]["tasks"] or not left:
+            # Even the last try may meet a late provisional answer to an earlier one. Only an
+            # answer with a receipt proves that no copy of this claim can still win.
+            if not is_provisional(reply):
                 return reply
             # Not `wait_for`, which swallows a cancellation that comes together with the wake-up.
             with contextlib.suppress(TimeoutError):

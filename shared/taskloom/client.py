@@ -17,10 +17,12 @@ from typing import Any, Final, Self, Unpack
 from msgspec import convert
 
 from taskloom import claiming, limits, options, results
+from taskloom.agent import AgentReport
 from taskloom.connection import resolve
 from taskloom.errors import Refusal
 from taskloom.events import Event
 from taskloom.jobs import DEFAULT_LEASE_SECONDS, Job, Jobs
+from taskloom.launch import Launch
 from taskloom.lifecycle import HELD, MOVES, Who
 from taskloom.link import DEFAULT_TIMEOUT, Json, Link, result_of
 from taskloom.results import Outcome
@@ -229,6 +231,50 @@ class Client:
     async def reactivate(self, task: str, **guards: Unpack[options.Guards]) -> Task:
         """Put a cancelled task back in the pool."""
         return await self._act("task.reactivate", task, guards)
+
+    # Sessions
+
+    async def list_agents(self) -> builtins.list[AgentReport]:
+        """List the launchable agents, with their sessions and spending."""
+        return convert(await self.query("agent.list"), results.Agents).agents
+
+    async def pause(
+        self, agent: str | None = None, reason: str | None = None
+    ) -> builtins.list[str]:
+        """Start no more sessions for an agent, or for any. Returns the agents' names."""
+        return list((await self.command("agent.pause", agent=agent, reason=reason))["agents"])
+
+    async def resume(self, agent: str | None = None) -> builtins.list[str]:
+        """Lift the pause of an agent, or of all. Returns the agents' names."""
+        return list((await self.command("agent.resume", agent=agent))["agents"])
+
+    async def answer_permission(
+        self, task: str, allow: bool, request: str | None = None, **guards: Unpack[options.Guards]
+    ) -> Task:
+        """Allow or refuse what a task's session asked to do."""
+        return await self._act("permission.answer", task, guards, allow=allow, request=request)
+
+    async def retry_delivery(
+        self, task: str, *, resend: bool = False, **guards: Unpack[options.Guards]
+    ) -> Task:
+        """Settle a prompt that may not have reached the task's session."""
+        return await self._act("delivery.retry", task, guards, resend=resend)
+
+    async def abandon(self, task: str, **guards: Unpack[options.Guards]) -> Task:
+        """Free a task from a dispatcher that is gone."""
+        return await self._act("launch.abandon", task, guards)
+
+    async def list_launches(self, dispatcher: str) -> builtins.list[Launch]:
+        """List a dispatcher's unfinished work."""
+        result = await self.query("launch.list", dispatcher=dispatcher)
+        return convert(result, results.Launches).launches
+
+    async def list_transcript(
+        self, task: str, session: str | None = None, **paging: Unpack[options.Paging]
+    ) -> results.TranscriptPage:
+        """Read one page of a session's transcript. The default is the task's latest session."""
+        result = await self.query("transcript.list", task=task, session=session, **paging)
+        return convert(result, results.TranscriptPage)
 
     # Reading
 

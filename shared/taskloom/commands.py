@@ -4,11 +4,14 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from taskloom import limits
+from taskloom import limits, results
 from taskloom.fields import (
     AnyStatus,
     Counter,
+    DelayMinutes,
     Dependencies,
+    Indices,
+    Labels,
     LeaseSeconds,
     Lines,
     Metadata,
@@ -46,6 +49,8 @@ class Command(Request):
 class TaskCommand(Command):
     """A command on one task that exists."""
 
+    returns: ClassVar[type[results.OneTask]] = results.OneTask
+
     task: Reference
     expected_version: Counter | None = None
     """Refuse with VERSION_CONFLICT unless the task is at this version."""
@@ -77,12 +82,20 @@ class TaskFields(Input):
     review_required: bool = False
     reviewer: Reference | None = None
     max_retries: Retries = 0
+    retry_delay_minutes: DelayMinutes | None = None
+    """The wait before each automatic retry, instead of the workspace's backoff."""
     metadata: Metadata = Field(default_factory=dict)
 
 
-class Create(Command, TaskFields):
+class NewTask(TaskFields):
+    assign_to: Reference | None = None
+    """Also apply `task.assign`, so that nobody else can claim the task first."""
+
+
+class Create(Command, NewTask):
     """Create a task."""
 
+    returns = results.OneTask
     type: Literal["task.create"] = "task.create"
     task: NewId | None = None
     """The id to give it. The default is the next free `T-<n>`."""
@@ -98,6 +111,7 @@ class Update(TaskCommand, TaskFields):
 class Patch(Update):
     """Change fields, the assignment and the status, and add a note: all or nothing."""
 
+    returns = results.Effects
     type: Literal["task.patch"] = "task.patch"  # type: ignore[assignment]
     assign_to: Reference | None = None
     """As `task.assign`, so null clears the assignment."""
@@ -108,19 +122,18 @@ class Patch(Update):
     deliverables: Lines = Field(default_factory=list)
 
 
-class PlannedTask(TaskFields):
+class PlannedTask(NewTask):
     """One task of a plan. Its `project` may name a nested project in the same plan."""
 
     id: NewId | None = None
-    depends_on_indices: Annotated[list[int], Field(max_length=limits.TASK_DEPENDENCIES)] = Field(
-        default_factory=list
-    )
+    depends_on_indices: Indices = Field(default_factory=list)
     """Positions in the plan's `tasks`, from 0."""
 
 
 class CreateProject(Command, TaskFields):
     """Create a project and its tasks, or append tasks to one: all or nothing."""
 
+    returns = results.Plan
     type: Literal["project.create"] = "project.create"
     task: NewId | None = None
     """The id to give the project."""
@@ -130,7 +143,7 @@ class CreateProject(Command, TaskFields):
     """The project to append to."""
     parent: Reference | None = None
     """The project that the new one belongs to."""
-    tasks: Annotated[list[PlannedTask], Field(max_length=limits.PROJECT_TASKS)]
+    tasks: Annotated[list[PlannedTask], Field(max_length=limits.PROJECT_TASKS, fail_fast=True)]
     skip_existing: bool = False
     """Add only the tasks and dependencies that the project lacks. No id means: match by title."""
 
@@ -146,6 +159,7 @@ class CreateProject(Command, TaskFields):
 class Assign(TaskCommand):
     """Reserve a task, or every free task of a project, for one actor."""
 
+    returns = results.Effects
     type: Literal["task.assign"] = "task.assign"
     actor: Reference | None
     """Null clears the assignment."""
@@ -161,11 +175,14 @@ class Claim(TaskCommand):
     start: bool = False
     lease_seconds: LeaseSeconds | None = None
     """Release the task if no heartbeat comes for this long."""
+    labels: Labels = Field(default_factory=dict)
+    """What to show with this claim, such as its branch. It never decides anything."""
 
 
 class ClaimNext(Command):
     """Claim the best ready tasks: by priority, then age."""
 
+    returns = results.Claimed
     type: Literal["task.claim_next"] = "task.claim_next"
     count: PageSize = 1
     start: bool = False
@@ -226,6 +243,7 @@ class Submit(Report):
 class Complete(Report):
     """Finish a task, or submit it if it needs a review."""
 
+    returns = results.Effects
     type: Literal["task.complete"] = "task.complete"
 
 
@@ -239,6 +257,7 @@ class Reject(TaskCommand):
 class Approve(TaskCommand):
     """Accept work, which completes the task."""
 
+    returns = results.Effects
     type: Literal["task.approve"] = "task.approve"
     feedback: Statement | None = None
 
@@ -246,6 +265,7 @@ class Approve(TaskCommand):
 class Fail(TaskCommand):
     """End an attempt as failed."""
 
+    returns = results.Effects
     type: Literal["task.fail"] = "task.fail"
     reason: Statement
 
@@ -253,6 +273,7 @@ class Fail(TaskCommand):
 class Cancel(TaskCommand):
     """Cancel a task, or a project with its open tasks."""
 
+    returns = results.Effects
     type: Literal["task.cancel"] = "task.cancel"
     reason: Statement | None = None
 
@@ -325,25 +346,30 @@ class AdminCommand(Command):
     role = Role.ADMIN
 
 
+KeyRole = Literal[Role.VIEWER, Role.WORKER, Role.MANAGER, Role.ADMIN, Role.DISPATCHER]
+
+
 class CreateKey(AdminCommand):
     """Create a key, and its actor if that is new."""
 
+    returns = results.KeyName
     type: Literal["key.create"] = "key.create"
     actor: NewActor
-    key_role: Literal[Role.VIEWER, Role.WORKER, Role.MANAGER, Role.ADMIN, Role.DISPATCHER] = Field(
-        alias="role"
-    )
+    key_role: KeyRole = Field(alias="role")
     secret_hash: SecretHash
     """The SHA-256 of the secret, in hex."""
     human: bool | None = None
     """A new actor is an agent unless this is true."""
     runtime: Reference | None = None
     session_id: Reference | None = None
+    subject: Title | None = None
+    """From the gateway only: who the actor is to the sign-on provider."""
 
 
 class RevokeKey(AdminCommand):
     """Stop a key from working, at once and for good."""
 
+    returns = results.KeyName
     type: Literal["key.revoke"] = "key.revoke"
     key: Reference
 
@@ -351,6 +377,7 @@ class RevokeKey(AdminCommand):
 class CreateWorkspace(AdminCommand):
     """Create a workspace and its first admin, a human. For admins of the first workspace."""
 
+    returns = results.KeyName
     type: Literal["workspace.create"] = "workspace.create"
     name: NewWorkspace
     secret_hash: SecretHash
@@ -362,15 +389,25 @@ class WorkspaceSettings(Input):
     """What meets a new dependency that does not say."""
     retry_backoff_seconds: Annotated[float, Field(ge=0, le=3600)] = 5
     """The wait before the first automatic retry. It doubles each time, up to an hour."""
+    budget: Annotated[float, Field(ge=0, le=1e9)] | None = None
+    """Launching pauses once all sessions together have cost this many US dollars."""
+    review_limit: Annotated[int, Field(ge=1, le=1_000_000)] = 50
+    """Launching pauses while this many of the sessions' tasks await review."""
+    failure_limit: Annotated[int, Field(ge=1, le=1_000_000)] = 3
+    """An agent pauses when this many of its sessions have failed in a row."""
+    review_rounds: Annotated[int, Field(ge=1, le=100)] = 3
+    """After this many rejections by a launched reviewer, a person decides."""
 
 
 class Configure(AdminCommand, WorkspaceSettings):
     """Change the settings that are given."""
 
+    returns = results.Configured
     type: Literal["workspace.configure"] = "workspace.configure"
 
 
 class RebuildBoard(AdminCommand):
     """Have the projector discard the board and replay the log."""
 
+    returns = results.Nothing
     type: Literal["board.rebuild"] = "board.rebuild"

@@ -102,6 +102,22 @@ class ClaimLost(Refusal, code="CLAIM_LOST", http=409):
     """The caller's attempt is not the current one."""
 
 
+class ReassignmentPending(Refusal, code="REASSIGNMENT_PENDING", http=409):
+    """The task goes to another actor once its old session is settled."""
+
+
+class DeliveryUncertain(Refusal, code="DELIVERY_UNCERTAIN", http=409):
+    """Nothing shows whether the session got a prompt."""
+
+
+class CheckPending(Refusal, code="CHECK_PENDING", http=409):
+    """The work cannot be approved until its check has run."""
+
+
+class StaleLease(Refusal, code="STALE_LEASE", http=409):
+    """The launch is another dispatcher's, or its step was reserved again."""
+
+
 class IdempotencyConflict(Refusal, code="IDEMPOTENCY_CONFLICT", http=409):
     """A command id was reused with other content."""
 

@@ -81,14 +81,16 @@ def _check_json(value: object, depth: int) -> None:
         )
     if isinstance(value, float) and not math.isfinite(value):
         raise ValueError("JSON has no infinite number and no NaN")
+    if isinstance(value, int) and abs(value) >= 2**63:
+        raise ValueError("a whole number must fit in 64 bits; write a larger one as a string")
     if isinstance(value, dict | list):
         for child in value.values() if isinstance(value, dict) else value:
             _check_json(child, depth + 1)
 
 
 def _bounded_json(value: dict[str, Any]) -> dict[str, Any]:
-    _check_json(value, 0)
     _check_size(len(to_json(value)))
+    _check_json(value, 0)
     return value
 
 
@@ -143,17 +145,25 @@ Metadata = Annotated[dict[str, Any], AfterValidator(_bounded_json)]
 Moment = Annotated[AwareDatetime, BeforeValidator(_date_as_midnight), AfterValidator(_in_utc)]
 
 #: A list, for which a single string may stand.
-Several = Annotated[list[_Value], Field(max_length=limits.LIST_ITEMS), BeforeValidator(_listed)]
+Several = Annotated[
+    list[_Value], Field(max_length=limits.LIST_ITEMS, fail_fast=True), BeforeValidator(_listed)
+]
 Lines = Annotated[Several[str], AfterValidator(_bounded_lines)]
 Tag = Annotated[str, StringConstraints(min_length=1, max_length=limits.TAG_CHARACTERS)]
 Tags = Annotated[Several[Tag], AfterValidator(_distinct)]
+Labels = Annotated[dict[Tag, Title], Field(max_length=limits.CLAIM_LABELS)]
 AnyStatus = Annotated[Status, BeforeValidator(_status_alias)]
 Statuses = Several[AnyStatus]
 Dependencies = Annotated[
     list[Reference],
-    Field(max_length=limits.TASK_DEPENDENCIES),
+    Field(max_length=limits.TASK_DEPENDENCIES, fail_fast=True),
     BeforeValidator(_listed),
     AfterValidator(_distinct),
+]
+
+Indices = Annotated[
+    list[Annotated[int, Field(gt=-(2**63), lt=2**63)]],
+    Field(max_length=limits.TASK_DEPENDENCIES, fail_fast=True),
 ]
 
 Counter = Annotated[int, Field(ge=0, lt=2**63)]
@@ -161,4 +171,5 @@ PageSize = Annotated[int, Field(ge=1, le=limits.PAGE_ITEMS)]
 WaitSeconds = Annotated[float, Field(ge=0, le=limits.WAIT_SECONDS, strict=True)]
 LeaseSeconds = Annotated[float, Field(gt=0, le=limits.LEASE_SECONDS)]
 TimeoutMinutes = Annotated[float, Field(gt=0, le=limits.TIMEOUT_MINUTES)]
+DelayMinutes = Annotated[float, Field(ge=0, le=limits.TIMEOUT_MINUTES)]
 Retries = Annotated[int, Field(ge=0, le=limits.RETRIES)]

@@ -22,6 +22,7 @@ from taskloom.messages import (
     request_id,
     split_by_size,
 )
+from taskloom.queries import DEFAULT_WAIT_SECONDS
 from taskloom.subjects import Sender
 from taskloom.validation import check_storable
 from taskloom.wire import UNENCODABLE, from_json, to_json
@@ -126,7 +127,7 @@ class Link:
         call = self._call(subject, request)
         if not call.reply.done():
             # A message is answered as a whole, so a request that may wait travels alone.
-            self._outbox.append([call] if request.get("wait_seconds") else call)
+            self._outbox.append([call] if wait_seconds(request) else call)
         return call.reply
 
     def _call(self, subject: str, request: Json) -> _Call:
@@ -243,7 +244,8 @@ class Link:
 
 def wait_seconds(request: Json) -> float:
     """How long a request, not yet checked, asks to wait."""
-    wait = request.get("wait_seconds")
+    default = DEFAULT_WAIT_SECONDS if request.get("type") == "task.wait" else 0
+    wait = request.get("wait_seconds", default)
     return wait if isinstance(wait, int | float) and 0 < wait <= limits.WAIT_SECONDS else 0
 
 

@@ -8,7 +8,7 @@ from typing import Any, Final, Generic, TypeVar
 
 from pydantic import ValidationError
 
-from taskloom import commands, limits, queries
+from taskloom import commands, launch_commands, limits, queries
 from taskloom.errors import Forbidden, InvalidCommand, LimitExceeded, Refusal
 from taskloom.lifecycle import RIGHTS, Role
 from taskloom.request import Request
@@ -64,10 +64,11 @@ def request_id(raw: object) -> str | None:
 class Catalogue(Generic[RequestT]):
     """The requests that one subject takes, by `type`."""
 
-    def __init__(self, base: type[RequestT], module: ModuleType) -> None:
+    def __init__(self, base: type[RequestT], *modules: ModuleType) -> None:
         self.noun = base.__name__.lower()
         self.models: Mapping[str, type[RequestT]] = {
             model.model_fields["type"].default: model
+            for module in modules
             for model in vars(module).values()
             if isinstance(model, type)
             and issubclass(model, base)
@@ -100,7 +101,7 @@ class Catalogue(Generic[RequestT]):
         )
 
 
-COMMANDS: Final = Catalogue(commands.Command, commands)
+COMMANDS: Final = Catalogue(commands.Command, commands, launch_commands)
 QUERIES: Final = Catalogue(queries.Query, queries)
 
 

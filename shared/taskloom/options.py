@@ -33,14 +33,17 @@ class Fields(TypedDict, total=False):
     review_required: bool
     reviewer: str | None
     max_retries: int
+    retry_delay_minutes: float | None
     metadata: dict[str, Any]
 
 
 class CreateOptions(Fields, Idempotent, total=False):
     task: str
+    assign_to: str | None
 
 
-class ProjectOptions(CreateOptions, total=False):
+class ProjectOptions(Fields, Idempotent, total=False):
+    task: str
     parent: str
     skip_existing: bool
 
@@ -62,6 +65,7 @@ class AssignOptions(Guards, total=False):
 
 
 class ClaimOptions(Guards, total=False):
+    labels: dict[str, str]
     start: bool
     lease_seconds: float | None
 
@@ -100,6 +104,10 @@ class KeyOptions(TypedDict, total=False):
 class Settings(Idempotent, total=False):
     dependency_until: str
     retry_backoff_seconds: float
+    budget: float | None
+    review_limit: int
+    failure_limit: int
+    review_rounds: int
 
 
 class Paging(TypedDict, total=False):
@@ -120,7 +128,11 @@ class TaskFilters(TypedDict, total=False):
     priority: str | Sequence[str]
     kind: str | Sequence[str]
     assignee: str
+    unassigned: bool
     project: str
+    exclude_projects: Sequence[str]
+    completed_since: datetime | str
+    newest_first: bool
     tags: Sequence[str]
     search: str
     limit: int

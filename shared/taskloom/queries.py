@@ -1,13 +1,24 @@
 """Every query, declared once."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Final, Literal
 
 from pydantic import Field, StringConstraints
 
-from taskloom import limits
-from taskloom.fields import Counter, PageSize, Reference, Several, Statuses, Tags, WaitSeconds
+from taskloom import limits, results
+from taskloom.fields import (
+    Counter,
+    Moment,
+    PageSize,
+    Reference,
+    Several,
+    Statuses,
+    Tags,
+    WaitSeconds,
+)
 from taskloom.lifecycle import CLOSED, Kind, Priority, Role
 from taskloom.request import Request
+
+DEFAULT_WAIT_SECONDS: Final = 30
 
 Cursor = Annotated[str, StringConstraints(pattern=r"^[0-9]-[0-9]{1,18}$")]
 
@@ -23,12 +34,14 @@ class TaskQuery(Query):
 class GetTask(TaskQuery):
     """Read one task."""
 
+    returns = results.OneTask
     type: Literal["task.get"] = "task.get"
 
 
 class ListTasks(Query):
     """List the tasks that match every filter, oldest first; ready ones by priority, then age."""
 
+    returns = results.TaskPage
     type: Literal["task.list"] = "task.list"
     status: Statuses = Field(default_factory=list)
     ready: bool | None = None
@@ -37,12 +50,19 @@ class ListTasks(Query):
     priority: Several[Priority] = Field(default_factory=list)
     kind: Several[Kind] = Field(default_factory=list)
     assignee: Reference | None = None
+    unassigned: bool | None = None
     project: Reference | None = None
     """The tasks of this project and of those nested in it."""
+    exclude_projects: Several[Reference] = Field(default_factory=list)
+    """Leave out these projects, and all that is in them."""
+    completed_since: Moment | None = None
+    """Only tasks that were completed, or failed, at this time or later."""
     tags: Tags = Field(default_factory=list)
     """Only tasks that have all of these."""
     search: Annotated[str, StringConstraints(max_length=limits.TITLE_CHARACTERS)] | None = None
     """Each word must begin a word of the task's id, title, description or tags."""
+    newest_first: bool = False
+    """Reverse the order by age."""
     limit: PageSize = 50
     cursor: Cursor | None = None
 
@@ -50,12 +70,14 @@ class ListTasks(Query):
 class Why(TaskQuery):
     """Find the root causes that keep a task from moving."""
 
+    returns = results.Explanation
     type: Literal["task.why"] = "task.why"
 
 
 class GetBrief(TaskQuery):
     """Read what an agent needs to start or resume a task."""
 
+    returns = results.Brief
     type: Literal["task.brief"] = "task.brief"
     size: Annotated[int, Field(ge=4 * limits.KIB, le=limits.TEXT_BYTES)] = limits.BRIEF_BYTES
     """The most bytes that its `text` may have."""
@@ -64,14 +86,16 @@ class GetBrief(TaskQuery):
 class Wait(TaskQuery):
     """Read a task as soon as it has one of these statuses, or when the time is up."""
 
+    returns = results.Waited
     type: Literal["task.wait"] = "task.wait"
     status: Annotated[Statuses, Field(min_length=1)] = Field(default_factory=lambda: sorted(CLOSED))
-    wait_seconds: WaitSeconds = 30
+    wait_seconds: WaitSeconds = DEFAULT_WAIT_SECONDS
 
 
 class ListNotes(TaskQuery):
     """List a task's notes, oldest first."""
 
+    returns = results.NotePage
     type: Literal["note.list"] = "note.list"
     after: Counter = 0
     """The `seq` of the last note that the caller has."""
@@ -81,6 +105,7 @@ class ListNotes(TaskQuery):
 class ListEvents(Query):
     """Replay the log."""
 
+    returns = results.EventPage
     type: Literal["event.list"] = "event.list"
     task: Reference | None = None
     event_type: Several[Reference] = Field(default_factory=list)
@@ -91,6 +116,7 @@ class ListEvents(Query):
 class GetProjectStatus(Query):
     """Sum up a project, nested projects included."""
 
+    returns = results.ProjectStatus
     type: Literal["project.status"] = "project.status"
     project: Reference
 
@@ -98,12 +124,14 @@ class GetProjectStatus(Query):
 class GetBoard(Query):
     """Read the board."""
 
+    returns = results.Board
     type: Literal["board.get"] = "board.get"
 
 
 class GetOutlook(Query):
     """Count the tasks that are ready, and those that can become so with nobody stepping in."""
 
+    returns = results.Outlook
     type: Literal["work.outlook"] = "work.outlook"
     project: Reference | None = None
     kind: Kind | None = None
@@ -113,12 +141,14 @@ class GetOutlook(Query):
 class GetWorkspace(Query):
     """Read the workspace's settings, and who the caller is."""
 
+    returns = results.Workspace
     type: Literal["workspace.get"] = "workspace.get"
 
 
 class ListActors(Query):
     """List the workspace's actors."""
 
+    returns = results.Actors
     type: Literal["actor.list"] = "actor.list"
 
 
@@ -126,6 +156,7 @@ class ListKeys(Query):
     """List the workspace's keys, revoked ones too."""
 
     role = Role.ADMIN
+    returns = results.Keys
     type: Literal["key.list"] = "key.list"
 
 
@@ -133,5 +164,33 @@ class ListDeadLetters(Query):
     """List the workspace's latest command messages that could not be read at all."""
 
     role = Role.ADMIN
+    returns = results.DeadLetters
     type: Literal["dead_letter.list"] = "dead_letter.list"
     limit: PageSize = 50
+
+
+class ListAgents(Query):
+    """List the agents that dispatchers have registered, with their sessions and spending."""
+
+    returns = results.Agents
+    type: Literal["agent.list"] = "agent.list"
+
+
+class ListLaunches(Query):
+    """List a dispatcher's unfinished work: its own launches, and those that it has a slot for."""
+
+    returns = results.Launches
+    type: Literal["launch.list"] = "launch.list"
+    dispatcher: Reference
+
+
+class ListTranscript(TaskQuery):
+    """Replay a session's transcript. The oldest entries of a very long one are gone."""
+
+    returns = results.TranscriptPage
+    type: Literal["transcript.list"] = "transcript.list"
+    session: Reference | None = None
+    """The default is the task's latest."""
+    after: Counter = 0
+    """The `number` of the last entry that the caller has."""
+    limit: PageSize = limits.PAGE_ITEMS

@@ -6,7 +6,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from taskloom.agent import AgentReport
 from taskloom.events import Event
+from taskloom.launch import Launch, TranscriptEntry, Usage
 from taskloom.lifecycle import Priority, Role, Status
 from taskloom.task import Task
 
@@ -98,6 +100,11 @@ class EventPage(Struct):
 class CauseKind(StrEnum):
     """The most pressing first."""
 
+    PERMISSION = "permission"
+    DELIVERY_UNCERTAIN = "delivery_uncertain"
+    LAUNCH_FAILING = "launch_failing"
+    PAUSED = "paused"
+    NO_DISPATCHER = "no_dispatcher"
     FAILED = "failed"
     CANCELLED = "cancelled"
     HOLD = "hold"
@@ -109,6 +116,11 @@ class CauseKind(StrEnum):
     READY = "ready"
     SCHEDULED = "scheduled"
     RETRYING = "retrying"
+    NO_SLOT = "no_slot"
+    LAUNCHING = "launching"
+    REASSIGNING = "reassigning"
+    COMMITTING = "committing"
+    CHECKING = "checking"
     WORKING = "working"
     ROLLING_UP = "rolling_up"
 
@@ -172,6 +184,8 @@ class ProjectStatus(Struct):
     overdue: list[Cause]
     critical_path: list[str]
     """The longest chain of unfinished tasks, first to last."""
+    usage: Usage
+    """Of its tasks' sessions."""
 
 
 class Card(Struct):
@@ -240,6 +254,8 @@ class Outlook(Struct):
 class Actor(Struct):
     name: str
     human: bool
+    subject: str | None = None
+    """For one that signs on through a provider: `<issuer>#<sub>`."""
 
 
 class Actors(Struct):
@@ -255,6 +271,10 @@ class Key(Struct):
     session_id: str | None
     created_at: datetime
     revoked_at: datetime | None
+    subject: str | None = None
+    """Set if the key has no token, and stands for a subject of the sign-on provider."""
+    task: str | None = None
+    """Set on a session's key, which acts on no other task."""
 
 
 class Keys(Struct):
@@ -299,3 +319,36 @@ class DeadLetter(Struct):
 
 class DeadLetters(Struct):
     dead_letters: list[DeadLetter]
+
+
+class AgentNames(Struct):
+    agents: list[str]
+
+
+class Agents(Struct):
+    agents: list[AgentReport]
+
+
+class Launches(Struct):
+    launches: list[Launch]
+
+
+class OneLaunch(Struct):
+    launch: Launch
+
+
+class Reservation(OneLaunch):
+    fence: int | None
+    commits: dict[str, str] = field(default_factory=dict)
+    """By task: the dependencies' work to start or resume from, or the task's own to review."""
+    resumed: bool = False
+    """An earlier lease on this step was never recorded, so the step may have been done."""
+
+
+class TranscriptPage(Struct):
+    session: str | None
+    """Null if the task has had none."""
+    entries: list[TranscriptEntry]
+    more: bool
+    live: bool
+    """Whether the session can still add to it."""

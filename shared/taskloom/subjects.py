@@ -46,6 +46,7 @@ QUERIES: Final = "taskloom.queries"
 REPLIES: Final = "taskloom.replies"
 EVENTS: Final = "taskloom.events"
 BOARD: Final = "taskloom.board"
+SESSIONS: Final = "taskloom.sessions"
 
 
 def events(workspace: str, event_type: str = ">") -> str:
@@ -60,3 +61,7 @@ def split_event_subject(subject: str) -> tuple[str, str]:
 
 def board(workspace: str) -> str:
     return f"{BOARD}.{workspace}"
+
+
+def transcript(workspace: str, session: str = "*") -> str:
+    return f"{SESSIONS}.{workspace}.{session}"

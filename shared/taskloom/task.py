@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from taskloom.launch import Dispatch
 from taskloom.lifecycle import HELD, WAITING, Kind, Priority, Status
 
 
@@ -42,6 +43,7 @@ class Task(Struct, kw_only=True, gc=False):
     review_required: bool = False
     reviewer: str | None = None
     max_retries: int = 0
+    retry_delay_minutes: float | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
 
     depends_on: list[str] = field(default_factory=list)
@@ -60,6 +62,7 @@ class Task(Struct, kw_only=True, gc=False):
     """The holder or last holder, else `assigned_to`."""
     attempt: int = 0
     claimed_at: datetime | None = None
+    claim_labels: dict[str, str] = field(default_factory=dict)
     runtime: str | None = None
     session_id: str | None = None
     overdue_at: datetime | None = None
@@ -73,6 +76,8 @@ class Task(Struct, kw_only=True, gc=False):
     retry_at: datetime | None = None
     """When a failed task is retried by itself."""
     completed_at: datetime | None = None
+    dispatch: Dispatch | None = None
+    """Its sessions, if an agent was ever launched for it."""
 
     created_by: str
     created_at: datetime

@@ -2,16 +2,16 @@
 
 import difflib
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any, Final
+from collections.abc import Sequence
+from typing import Any, Final, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from taskloom import limits
-from taskloom.commands import PlannedTask
 from taskloom.errors import InvalidCommand, LimitExceeded, Refusal
 from taskloom.fields import LIMIT_ERRORS
+from taskloom.request import Request
 from taskloom.task import Task
 from taskloom.wire import UNENCODABLE, to_json
 
@@ -20,32 +20,34 @@ Location = Sequence[str | int]
 _UNSTORABLE: Final = re.compile("[\0\ud800-\udfff]")
 _TASK_FIELDS: Final = frozenset(Task.__struct_fields__)
 _PROBLEMS_SHOWN: Final = 5
+_PROBLEMS_LOOKED_AT: Final = 10_000
+_DEPTH_SEARCHED: Final = 8
 
 
 def check_storable(raw: object) -> None:
     """Refuse what JSON can spell but Postgres or UTF-8 cannot hold."""
-    problem = None
-    try:
-        if b"\\u0000" not in to_json(raw):
-            return
-    except UNENCODABLE as error:
-        problem = str(error)
-    for location, text in _texts(raw):
-        if found := _UNSTORABLE.search(text):
-            what = "a NUL character" if found[0] == "\0" else "a lone surrogate"
-            raise InvalidCommand(
-                f"{_place(location, raw)} holds {what}, which is not text.",
-                "Remove it and send the request again.",
-                field=_path(location),
-            )
-    if problem:
+    if _is_storable(raw):
+        return
+    found = _find_unstorable(raw)
+    if found is None:
         raise InvalidCommand(
-            f"The request cannot be stored: {problem}.",
+            "The request holds something that cannot be stored.",
             "Keep to plain JSON values, and nest them less deeply.",
         )
+    location, character = found
+    what = "a NUL character" if character == "\0" else "a lone surrogate"
+    raise InvalidCommand(
+        f"{_place(location, raw)} holds {what}, which is not text.",
+        "Remove it and send the request again.",
+        field=_path(location),
+    )
 
 
 def explain(error: ValidationError, model: type[BaseModel], raw: dict[str, Any]) -> Refusal:
+    if error.error_count() > _PROBLEMS_LOOKED_AT:  # Listing them would hold everybody up.
+        return InvalidCommand(
+            f"The request has {error.error_count():,} fields that are not known.", "Remove them."
+        )
     problems = error.errors(include_url=False, include_input=False)
     first = problems[0]
     message = " ".join(_describe(each, raw) for each in problems[:_PROBLEMS_SHOWN])
@@ -63,18 +65,28 @@ def plan_label(index: int, task_id: object, title: object) -> str:
     return f"tasks[{index}]" + (f" ({_short(name)})" if isinstance(name, str) and name else "")
 
 
-def _texts(raw: object) -> Iterator[tuple[Location, str]]:
-    # A stack, not recursion: the nesting is the caller's choice.
-    stack: list[tuple[tuple[str | int, ...], object]] = [((), raw)]
-    while stack:
-        location, value = stack.pop()
-        if isinstance(value, str):
-            yield location, value
-        elif isinstance(value, dict):
-            stack.extend((location, key) for key in value)
-            stack.extend(((*location, key)[:8], child) for key, child in value.items())
-        elif isinstance(value, list):
-            stack.extend(((*location, index)[:8], child) for index, child in enumerate(value))
+def _find_unstorable(raw: object, depth: int = 0) -> tuple[Location, str] | None:
+    """The first place whose text cannot be stored, and the character that cannot."""
+    if isinstance(raw, str):
+        found = _UNSTORABLE.search(raw)
+        return ((), found[0]) if found else None
+    if depth == _DEPTH_SEARCHED or not isinstance(raw, dict | list) or _is_storable(raw):
+        return None
+    for key, child in raw.items() if isinstance(raw, dict) else enumerate(raw):
+        if in_key := _find_unstorable(key):
+            return in_key
+        if in_child := _find_unstorable(child, depth + 1):
+            return (key, *in_child[0]), in_child[1]
+    return None
+
+
+def _is_storable(raw: object) -> bool:
+    try:
+        encoded = to_json(raw)
+    except UNENCODABLE:
+        return False
+    # A backslash of the text's own may come before "u0000".
+    return b"\\u0000" not in encoded or b"\\u0000" not in encoded.replace(b"\\\\", b"")
 
 
 def _describe(problem: ErrorDetails, raw: dict[str, Any]) -> str:
@@ -91,8 +103,10 @@ def _hint(problem: ErrorDetails, model: type[BaseModel]) -> str:
     if problem["type"] != "extra_forbidden":
         return "Correct it and send the request again."
     *outer, name = problem["loc"]
-    owner = PlannedTask if outer else model
-    known = [field.alias or key for key, field in owner.model_fields.items() if key != "type"]
+    owner = get_args(model.model_fields[str(outer[0])].annotation)[0] if outer else model
+    known = [field.alias or key for key, field in owner.model_fields.items()]
+    if issubclass(owner, Request):
+        known.remove("type")
     if name in _TASK_FIELDS and "title" in known:
         return f"Only the server writes `{name}`; commands such as assign and claim change it."
     if close := difflib.get_close_matches(_short(str(name)), known, n=1):

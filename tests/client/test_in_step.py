@@ -23,6 +23,11 @@ METHODS = {
     "board.get": "board",
     "board.rebuild": "rebuild_board",
     "dead_letter.list": "list_dead_letters",
+    "agent.list": "list_agents",
+    "launch.list": "list_launches",
+    "transcript.list": "list_transcript",
+    "delivery.retry": "retry_delivery",
+    "permission.answer": "answer_permission",
 }
 #: The client fills in the first three. The last two are optional on any command.
 NOT_COMPARED = {"id", "type", "secret_hash", "command_id", "deadline"}
@@ -30,7 +35,7 @@ NOT_COMPARED = {"id", "type", "secret_hash", "command_id", "deadline"}
 REQUESTS = {
     name: model
     for name, model in {**COMMANDS.models, **QUERIES.models}.items()
-    if model.role != "system"
+    if model.role not in ("system", "dispatcher")
 }
 
 

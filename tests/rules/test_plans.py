@@ -124,3 +124,27 @@ def test_skip_existing_cannot_close_a_cycle_with_an_old_edge(world):
 
     refusal = world.refusal("project.create", project="p", tasks=tasks, skip_existing=True)
     assert refusal.code == "DEPENDENCY_CYCLE"
+
+
+def test_what_a_plan_says_of_review_and_time_goes_to_each_task_that_does_not_say(world):
+    tasks = [{"id": "a"}, {"id": "b", "review_required": False}]
+
+    world.plan("p", tasks, review_required=True, scheduled_at="2999-01-01")
+
+    assert [world[name].review_required for name in "ab"] == [True, False]
+    assert world.refusal("claim", "a").code == "TASK_SCHEDULED"
+    assert world.refusal("update", "p", scheduled_at="2999-01-01").code == "INVALID_COMMAND"
+
+
+def test_a_task_lists_few_of_its_projects_many_waits_and_stays_blocked_until_the_last(world):
+    gates = [f"gate{number}" for number in range(30)]
+    world.plan("gates", [{"id": gate} for gate in gates])
+    world.plan("p", [{"id": "a"}], depends_on=gates)
+    assert world["a"].blocked_by == gates[:20]
+
+    world.send("cancel", gates[-1])
+    assert world["a"].stuck_on == gates[-1:]
+    world.send("reactivate", gates[-1])
+
+    freed = [world.finish(gate)["unblocked_tasks"] for gate in gates]
+    assert freed == [[]] * 29 + [["p", "a"]]

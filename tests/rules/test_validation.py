@@ -141,7 +141,22 @@ def test_a_malformed_plan_names_the_task_and_the_field(task, words):
 
 
 def test_a_flood_of_problems_gives_a_short_message():
-    assert refusal_of(type="project.create", tasks=[{}] * 100).message.endswith("95 more problems.")
+    unknown = {f"field{number}": 1 for number in range(100)}
+
+    assert refusal_of(type="task.create", title="A", **unknown).message.endswith(
+        "95 more problems."
+    )
+
+
+def test_a_plan_is_refused_at_its_first_bad_task():
+    assert refusal_of(type="project.create", tasks=[{}] * 100).message == (
+        "In tasks[0], `title` is missing."
+    )
+
+
+@pytest.mark.parametrize("number", [2**63, -int("9" * 4300)], ids=["65 bits", "4,300 digits"])
+def test_a_number_that_could_not_be_read_back_is_refused(number):
+    assert "64 bits" in refusal_of(type="task.create", title="A", metadata={"n": number}).message
 
 
 @pytest.mark.parametrize("fields", [{}, {"project": "p", "task": "q"}])

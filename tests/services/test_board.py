@@ -174,3 +174,13 @@ async def test_the_board_goes_on_when_its_file_cannot_be_written(rig, rig_team, 
 
     assert (await current_board(rig_team.admin)).counts["pending"] == 1
     await eventually(lambda: "could not be written" in rig.log("misled"))
+
+
+async def test_a_project_whose_tasks_are_all_cancelled_needs_attention(loom):
+    await plan(loom, "project", "job")
+    await add(loom, "next", depends_on=["project"])
+
+    await loom.cancel("job")
+
+    [cause] = (await current_board(loom)).attention
+    assert (cause.kind, cause.task) == ("empty_project", "project")

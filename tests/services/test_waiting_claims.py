@@ -131,7 +131,7 @@ async def test_the_claim_of_a_client_that_has_closed_wins_nothing(team, loom, wi
 async def test_a_claim_without_a_lease_never_waits_in_the_writer(wire):
     reply = await wire.send(request("task.claim_next", wait_seconds=300))
 
-    assert reply["result"] == {"tasks": []}
+    assert reply["result"] == {"tasks": [], "provisional": True}
 
 
 async def test_what_a_vanished_caller_wins_comes_back_when_its_lease_runs_out(team, loom):
@@ -154,3 +154,11 @@ async def test_a_waiting_claim_that_is_resent_wins_once(wire, loom):
 
     assert [task["id"] for task in (await wire.receive())["result"]["tasks"]] == ["a"]
     assert (await loom.get("b")).status == "pending"
+
+
+async def test_resending_a_waiting_claim_does_not_make_it_wait_longer(wire):
+    claim = request("task.claim_next", wait_seconds=0.5, lease_seconds=60)
+    await wire.post(claim)
+    await wire.post(claim | {"wait_seconds": 300})
+
+    assert (await wire.receive())["result"] == {"tasks": []}

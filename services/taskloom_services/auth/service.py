@@ -7,7 +7,8 @@ import nkeys
 from taskloom_services.auth.callout import answer_callouts
 from taskloom_services.auth.claims import Issuer
 from taskloom_services.auth.revocation import disconnect_revoked_keys
-from taskloom_services.foundation.runtime import Runtime, log, together
+from taskloom_services.foundation.concurrency import together
+from taskloom_services.foundation.runtime import Runtime, log
 from taskloom_services.foundation.settings import SetupError
 
 

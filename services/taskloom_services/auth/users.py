@@ -25,4 +25,5 @@ class User(NamedTuple):
     def permissions(self) -> Claims:
         own = Sender(self.workspace, self.key, "*")
         readable = [own.replies, subjects.events(self.workspace), subjects.board(self.workspace)]
+        readable.append(subjects.transcript(self.workspace))
         return {"pub": {"allow": [own.commands, own.queries]}, "sub": {"allow": readable}}

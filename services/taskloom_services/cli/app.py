@@ -27,7 +27,10 @@ SECTIONS: Final[Mapping[str, Mapping[str, str]]] = {
         "setup.command": "setup",
         "working": "claim claim-next start note heartbeat submit complete fail block release",
     },
-    "Supervise": {"supervising": "assign approve reject unblock retry cancel reopen reactivate"},
+    "Supervise": {
+        "supervising": "assign approve reject unblock retry cancel reopen reactivate",
+        "branches": "diff land",
+    },
     "Administer": {
         "workspaces": "init workspace config dead-letters",
         "keys": "key actors whoami",

@@ -4,9 +4,10 @@ import asyncio
 from datetime import UTC, datetime
 from typing import Final
 
+from taskloom_services.foundation.concurrency import jobs
 from taskloom_services.foundation.database import sql
 from taskloom_services.foundation.runtime import Runtime
-from taskloom_services.foundation.system import command_tasks
+from taskloom_services.foundation.system import Errands
 
 TASKS_AT_ONCE: Final = 500
 #: The longest sleep, and so the most that a timer set in the meantime can be late.
@@ -18,13 +19,14 @@ _NEXT_TIMERS: Final = sql("clock", "next_timers")
 
 
 async def run(runtime: Runtime) -> None:
-    while True:
-        now = datetime.now(UTC)
-        timers = await runtime.pool.fetch(_NEXT_TIMERS, now, LOOK_SECONDS, TASKS_AT_ONCE)
-        due = [timer for timer in timers if timer["wake_at"] <= now]
-        if due:
-            applied = await command_tasks(runtime.nats, "task.tick", due)
-            pause = REST_SECONDS if applied else LOOK_SECONDS
-        else:
-            pause = (timers[0]["wake_at"] - now).total_seconds() if timers else LOOK_SECONDS
-        await asyncio.sleep(max(pause, REST_SECONDS))
+    async with jobs() as group:
+        errands = Errands(runtime.nats, group, "task.tick")
+        while True:
+            now = datetime.now(UTC)
+            timers = await runtime.pool.fetch(
+                _NEXT_TIMERS, now, LOOK_SECONDS, errands.busy, TASKS_AT_ONCE
+            )
+            errands.start(timer for timer in timers if timer["wake_at"] <= now)
+            waits = ((timer["wake_at"] - now).total_seconds() for timer in timers)
+            await errands.rest(next((wait for wait in waits if wait > 0), LOOK_SECONDS))
+            await asyncio.sleep(REST_SECONDS)

@@ -94,7 +94,8 @@ class Permissions(_Table):
 class GitHubApp(_Table):
     app_id: str
     """The App's id or its client id."""
-    installation_id: int = Field(gt=0)
+    installation_id: int | None = Field(default=None, gt=0)
+    """Looked up from the repository if it is left out."""
     private_key_file: LocalPath
     api_url: str = Field(default="https://api.github.com", pattern=r"^https?://")
     repository: str | None = Field(default=None, pattern=r"^[\w.-]+/[\w.-]+$")

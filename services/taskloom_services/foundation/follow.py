@@ -15,7 +15,8 @@ from nats.js.api import AckPolicy, ConsumerConfig, DeliverPolicy
 
 from taskloom import subjects
 from taskloom_services.foundation import streams
-from taskloom_services.foundation.runtime import Runtime, together
+from taskloom_services.foundation.concurrency import together
+from taskloom_services.foundation.runtime import Runtime
 
 SLOW_CHECK_SECONDS: Final = 3
 

@@ -24,6 +24,8 @@ def key_from_row(row: asyncpg.Record) -> Key:
         session_id=row["session_id"],
         created_at=row["created_at"],
         revoked_at=row["revoked_at"],
+        subject=row["subject"],
+        task=row["task"],
     )
 
 

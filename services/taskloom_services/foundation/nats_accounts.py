@@ -22,7 +22,12 @@ SERVICES_USER: Final = "services"
 SYSTEM_USER: Final = "system"
 
 _FROM_CLIENTS: Final = (f"{subjects.COMMANDS}.*.*.*", f"{subjects.QUERIES}.*.*.*")
-_TO_CLIENTS: Final = (f"{subjects.REPLIES}.*.*.*", subjects.events("*"), subjects.board("*"))
+_TO_CLIENTS: Final = (
+    f"{subjects.REPLIES}.*.*.*",
+    subjects.events("*"),
+    subjects.board("*"),
+    subjects.transcript("*"),
+)
 
 
 class NatsCredentials(BaseModel):

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any, Final, NoReturn
 
+import asyncpg
 import nats.errors
 import structlog
 from faststream import AckPolicy, FastStream
@@ -89,19 +90,15 @@ Service = Callable[[Runtime], Coroutine[Any, Any, None]]
 
 def is_outage(error: Exception) -> bool:
     """Whether Postgres or NATS is away, as opposed to refusing one request."""
-    # asyncpg reports a value that it cannot encode as an InterfaceError that is a ValueError too.
+    # These recur however often the request is repeated. ValueError is asyncpg's "cannot encode".
+    own_fault = (
+        ValueError,
+        asyncpg.OutOfMemoryError,
+        asyncpg.QueryCanceledError,
+        nats.errors.MaxPayloadError,
+    )
     outages = (*database.OUTAGES, nats.errors.Error)
-    return isinstance(error, outages) and not isinstance(error, ValueError)
-
-
-async def together(*jobs: Coroutine[Any, Any, object]) -> None:
-    """Run jobs side by side. The first failure stops the others, and is raised as it is."""
-    try:
-        async with asyncio.TaskGroup() as group:
-            for job in jobs:
-                group.create_task(job)
-    except ExceptionGroup as failures:
-        raise failures.exceptions[0] from None
+    return isinstance(error, outages) and not isinstance(error, own_fault)
 
 
 async def run_service(name: str, service: Service, settings: Settings) -> None:

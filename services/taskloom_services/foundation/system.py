@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Final
 
 import asyncpg
 import structlog
@@ -13,25 +14,48 @@ from taskloom.subjects import SYSTEM
 
 log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
 
-PATIENCE_SECONDS = 5
+PATIENCE_SECONDS: Final = 5
+#: The rest for a workspace whose commands were refused or not answered.
+SETBACK_SECONDS: Final = 1
 
 
-async def command_tasks(nats: Client, command: str, tasks: Iterable[asyncpg.Record]) -> bool:
-    """Send one command for each row's `workspace` and `id`, and tell whether all succeeded."""
-    by_workspace = defaultdict(list)
-    for task in tasks:
-        by_workspace[task["workspace"]].append(task["id"])
-    results = await asyncio.gather(
-        *(_command(nats, workspace, command, ids) for workspace, ids in by_workspace.items())
-    )
-    return all(results)
+class Errands:
+    """Sends one command about many tasks, with each workspace going at its own pace.
 
+    So a partition that has no writer holds up nobody in the others.
+    """
 
-async def _command(nats: Client, workspace: str, command: str, tasks: list[str]) -> bool:
-    async with Link(nats, workspace, SYSTEM, timeout=PATIENCE_SECONDS) as link:
-        requests = [{"id": link.new_id(), "type": command, "task": task} for task in tasks]
-        replies = await asyncio.gather(*map(link.command, requests))
-    errors = [reply["error"] for reply in replies if not reply["ok"]]
-    if errors:
-        log.warning("not applied", command=command, count=len(errors), first=errors[0]["message"])
-    return not errors
+    def __init__(self, nats: Client, group: asyncio.TaskGroup, command: str) -> None:
+        self._nats = nats
+        self._group = group
+        self._command = command
+        self._running: dict[str, asyncio.Task[None]] = {}
+
+    @property
+    def busy(self) -> list[str]:
+        """The workspaces to leave out when looking for more tasks."""
+        self._running = {name: job for name, job in self._running.items() if not job.done()}
+        return list(self._running)
+
+    def start(self, tasks: Iterable[asyncpg.Record]) -> None:
+        by_workspace = defaultdict(list)
+        for task in tasks:
+            by_workspace[task["workspace"]].append(task["id"])
+        for workspace, ids in by_workspace.items():
+            self._running[workspace] = self._group.create_task(self._send(workspace, ids))
+
+    async def rest(self, seconds: float) -> None:
+        """Wait this long, or until a workspace is free again."""
+        if self._running:
+            jobs = self._running.values()
+            await asyncio.wait(jobs, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+        else:
+            await asyncio.sleep(seconds)
+
+    async def _send(self, workspace: str, tasks: list[str]) -> None:
+        async with Link(self._nats, workspace, SYSTEM, timeout=PATIENCE_SECONDS) as link:
+            requests = [{"id": link.new_id(), "type": self._command, "task": t} for t in tasks]
+            replies = await asyncio.gather(*map(link.command, requests))
+        if errors := [reply["error"]["message"] for reply in replies if not reply["ok"]]:
+            log.warning("not applied", command=self._command, count=len(errors), first=errors[0])
+            await asyncio.sleep(SETBACK_SECONDS)

@@ -78,7 +78,7 @@ async def send_commands(link: Link, requests: list[Any]) -> list[Json]:
 
 
 async def _settled(link: Link, request: Json, reply: Json) -> Json:
-    if reply["ok"] and claiming.waits_outside(request) and not reply["result"]["tasks"]:
+    if claiming.is_provisional(reply):
         return await claiming.claim_next(link, request)
     return reply
 

@@ -11,8 +11,9 @@ from typing import Final
 
 import uvloop
 
+from taskloom_services.foundation.concurrency import together
 from taskloom_services.foundation.logs import configure_logging
-from taskloom_services.foundation.runtime import Service, run_service, together
+from taskloom_services.foundation.runtime import Service, run_service
 from taskloom_services.foundation.settings import Settings, SetupError
 from taskloom_services.local.settings import LocalSettings
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Final
 
+from taskloom_services.foundation.concurrency import together
 from taskloom_services.foundation.settings import SetupError
 from taskloom_services.local.assembly import Assembly
 from taskloom_services.local.family import Family
@@ -107,9 +108,4 @@ async def _run(family: Family, settings: LocalSettings, audience: Audience) -> N
         family.declare_ready(summary)
         audience.ready(summary, already_running=False)
 
-    try:
-        async with asyncio.TaskGroup() as group:
-            for job in (announce(), *map(family.keep_running, family.children)):
-                group.create_task(job)
-    except ExceptionGroup as failures:
-        raise failures.exceptions[0] from None
+    await together(announce(), *map(family.keep_running, family.children))

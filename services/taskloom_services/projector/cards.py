@@ -55,10 +55,14 @@ class TaskCard:
     on_hold: bool = False
     retrying: bool = False
     stuck_on: Sequence[str] = ()
+    alert: Sequence[str] = ()
+    """The kind, message and command of what its sessions need, if anything."""
 
     @property
     def trouble(self) -> CauseKind | None:
         """Why it needs somebody, if it does."""
+        if self.alert:
+            return CauseKind(self.alert[0])
         if self.status in WAITING:
             return CauseKind.HOLD if self.on_hold else CauseKind.STUCK if self.stuck_on else None
         if self.status in WORKING:
@@ -150,6 +154,9 @@ def _move(card: TaskCard, status: str, time: datetime) -> None:
 def _note_trouble(card: TaskCard, event: RawEvent) -> None:
     data = event["data"]
     match event["type"]:
+        case "task.alerted":
+            alert = data["alert"]
+            card.alert = (alert["kind"], alert["message"], alert["command"]) if alert else ()
         case "task.overdue":
             card.overdue = True
         case "task.failed":

@@ -9,10 +9,11 @@ from taskloom import subjects
 from taskloom.events import EVENT_TYPES
 from taskloom.results import Board
 from taskloom.wire import to_json
+from taskloom_services.foundation.concurrency import together
 from taskloom_services.foundation.database import sql
 from taskloom_services.foundation.files import replace_file
 from taskloom_services.foundation.follow import follow_events
-from taskloom_services.foundation.runtime import Runtime, is_outage, together
+from taskloom_services.foundation.runtime import Runtime, is_outage
 from taskloom_services.projector.dashboard import render
 from taskloom_services.projector.projection import advance, read_board
 

@@ -47,6 +47,13 @@ async def take_snapshot(
     by_priority = tallies[Dimension.PRIORITY]
     counts = {status: sum(each[status] for each in by_priority.values()) for status in Status}
     troubled = tallies[Dimension.ATTENTION][""]
+    # Whatever depends on such a project waits for ever, though none of its dependencies failed.
+    emptied = [
+        causes.cause(CauseKind.EMPTY_PROJECT, card)
+        for card in sections[Section.PROJECTS]
+        if set(+tallies[Dimension.PROJECT][card.id]) == {Status.CANCELLED}
+    ]
+    attention += emptied
 
     return Board(
         workspace=workspace,
@@ -57,7 +64,7 @@ async def take_snapshot(
             for rank, priority in enumerate(_PRIORITIES)
         },
         attention=sorted(attention, key=lambda each: causes.URGENCY[each.kind]),
-        attention_total=troubled.total(),
+        attention_total=troubled.total() + len(emptied),
         active=[_listed(card) for card in sections[Section.ACTIVE]],
         active_total=sum(counts[status] - troubled[status] for status in WORKING),
         up_next=[_listed(card) for card in sections[Section.UP_NEXT]],
@@ -70,6 +77,9 @@ async def take_snapshot(
 
 
 def _cause(card: TaskCard, culprit_status: str) -> Cause:
+    if card.alert:
+        kind, message, command = card.alert
+        return Cause(CauseKind(kind), card.id, card.title, message, command)
     match card.trouble:
         case CauseKind.STUCK:
             return causes.stuck(card, card.stuck_on[0], Status(culprit_status))
@@ -77,9 +87,9 @@ def _cause(card: TaskCard, culprit_status: str) -> Cause:
             return causes.cause(CauseKind.OVERDUE, card, card.assignee)
         case CauseKind.REVIEW:
             return causes.cause(CauseKind.REVIEW, card, card.reason or "a manager")
-        case kind:
-            assert kind is not None, card.id
-            return causes.cause(kind, card, card.reason)
+        case trouble:
+            assert trouble is not None, card.id
+            return causes.cause(trouble, card, card.reason)
 
 
 def _listed(card: TaskCard) -> Card:

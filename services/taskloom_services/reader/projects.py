@@ -1,10 +1,14 @@
 """Summing up a project."""
 
 from collections import Counter, defaultdict
+from functools import reduce
 from graphlib import TopologicalSorter
 from typing import Final, NamedTuple
 
+from msgspec.json import Decoder
+
 from taskloom import queries
+from taskloom.launch import Usage
 from taskloom.lifecycle import HELD, Kind, Status
 from taskloom.results import BlockedTask, Cause, CauseKind, ProjectStatus
 from taskloom_services.foundation import causes
@@ -15,6 +19,8 @@ LISTED: Final = 100
 
 _MEMBERS: Final = sql("reader", "project_members")
 _STATUSES: Final = "SELECT id, status FROM tasks WHERE workspace = $1 AND id = ANY($2)"
+
+_read_usage: Final = Decoder(Usage).decode
 
 
 class _Member(NamedTuple):
@@ -27,6 +33,7 @@ class _Member(NamedTuple):
     assignee: str
     stuck: bool
     overdue: bool
+    usage: bytes | None
     title: str
     hold: str | None
     blocked_by: list[str]
@@ -65,6 +72,7 @@ async def project_status(context: Context, query: queries.GetProjectStatus) -> P
             for task in [task for task in tasks if task.overdue][:LISTED]
         ],
         critical_path=_critical_path(members),
+        usage=reduce(Usage.plus, (_read_usage(task.usage) for task in tasks if task.usage), Usage()),
     )
 
 

@@ -1,7 +1,8 @@
 """The reader service: it takes query messages and answers many at a time."""
 
 import asyncio
-from collections import defaultdict
+import re
+from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
 from datetime import UTC, datetime
 from typing import Any, Final
@@ -9,7 +10,7 @@ from typing import Any, Final
 import structlog
 from nats.aio.msg import Msg
 
-from taskloom import queries, subjects
+from taskloom import limits, queries, subjects
 from taskloom.errors import Internal, Refusal
 from taskloom.messages import QUERIES, failure, read_message, request_id, require_role, success
 from taskloom.subjects import Sender
@@ -22,7 +23,10 @@ from taskloom_services.reader.context import Context
 from taskloom_services.reader.watch import Watch
 
 #: For one workspace. Messages beyond it are dropped, and their senders resend them.
-MESSAGES_IN_HAND: Final = 10_000
+BYTES_IN_HAND: Final = 4 * limits.MESSAGE_BYTES
+MESSAGE_OVERHEAD_BYTES: Final = 2 * limits.KIB
+
+_TIME_LEFT: Final = re.compile(rb'"wait_seconds": ?[0-9.]+')
 
 ANSWERS: Final[Mapping[type[queries.Query], Callable[[Context, Any], Awaitable[object]]]] = {
     queries.GetTask: tasks.get,
@@ -56,36 +60,31 @@ class Reader:
         self._runtime = runtime
         self._group = group
         self._watch = Watch(runtime.nats)
-        self._in_hand: defaultdict[str, set[asyncio.Task[None]]] = defaultdict(set)
-        self._waits: dict[tuple[Sender, str], asyncio.Task[None]] = {}
+        self._in_hand: set[tuple[Sender, bytes]] = set()
+        self._bytes_in_hand = Counter[str]()
 
     async def take(self, message: Msg) -> None:
         sender = Sender.of(message.subject, subjects.QUERIES)
-        if sender is None or len(in_hand := self._in_hand[sender.workspace]) >= MESSAGES_IN_HAND:
+        if sender is None or self._bytes_in_hand[sender.workspace] > BYTES_IN_HAND:
             return
         try:
             requests, is_array = read_message(message.data)
         except Refusal as refusal:
             await send_replies(self._runtime.nats, sender, [failure(None, refusal)], is_array=False)
             return
-        job = self._group.create_task(self._handle(sender, requests, is_array))
-        in_hand.add(job)
-        job.add_done_callback(in_hand.discard)
-        match requests:
-            case [{"type": "task.wait", "id": str(wait_id)}]:
-                self._replace_wait((sender, wait_id), job)
+        # A slow or waiting query is resent meanwhile, and must not be run again beside itself.
+        name = (sender, _TIME_LEFT.sub(b"", message.data))
+        if name in self._in_hand:
+            return
+        size = len(message.data) + MESSAGE_OVERHEAD_BYTES
 
-    def _replace_wait(self, name: tuple[Sender, str], job: asyncio.Task[None]) -> None:
-        """A long wait is resent many times, and only the latest copy needs to go on."""
+        def let_go(_job: object) -> None:
+            self._in_hand.remove(name)
+            self._bytes_in_hand[sender.workspace] -= size
 
-        def forget(done: asyncio.Task[None]) -> None:
-            if self._waits.get(name) is done:
-                del self._waits[name]
-
-        if earlier := self._waits.get(name):
-            earlier.cancel()
-        self._waits[name] = job
-        job.add_done_callback(forget)
+        self._in_hand.add(name)
+        self._bytes_in_hand[sender.workspace] += size
+        self._group.create_task(self._handle(sender, requests, is_array)).add_done_callback(let_go)
 
     async def _handle(self, sender: Sender, requests: list[object], is_array: bool) -> None:
         nats = self._runtime.nats

@@ -3,13 +3,16 @@
 from typing import Final
 
 from taskloom.events import EVENT_TYPES
+from taskloom_services.foundation.concurrency import jobs
 from taskloom_services.foundation.database import sql
 from taskloom_services.foundation.follow import follow_events
 from taskloom_services.foundation.runtime import Runtime
-from taskloom_services.foundation.system import command_tasks
+from taskloom_services.foundation.system import Errands
 
 TASKS_AT_ONCE: Final = 500
-PAUSE_SECONDS: Final = 0.01
+PAUSE_SECONDS: Final = 0.03
+#: How often it looks for work in other workspaces while one has not answered.
+BUSY_LOOK_SECONDS: Final = 0.1
 
 #: These touch one task, and never what another waits for.
 _LOCAL_EVENTS: Final = {"task.claimed", "task.started", "task.noted", "task.assigned"}
@@ -19,9 +22,14 @@ _UNRESOLVED: Final = sql("resolver", "unresolved")
 
 async def run(runtime: Runtime) -> None:
     async def resolve() -> bool:
-        tasks = await runtime.pool.fetch(_UNRESOLVED, TASKS_AT_ONCE)
-        return bool(tasks) and await command_tasks(runtime.nats, "task.reconcile", tasks)
+        busy = errands.busy
+        tasks = await runtime.pool.fetch(_UNRESOLVED, busy, TASKS_AT_ONCE)
+        errands.start(tasks)
+        if tasks or busy:
+            await errands.rest(BUSY_LOOK_SECONDS)
+        return bool(tasks or busy)
 
-    await follow_events(
-        runtime, resolve, types=EVENT_TYPES.keys() - _LOCAL_EVENTS, pause_seconds=PAUSE_SECONDS
-    )
+    async with jobs() as group:
+        errands = Errands(runtime.nats, group, "task.reconcile")
+        types = EVENT_TYPES.keys() - _LOCAL_EVENTS
+        await follow_events(runtime, resolve, types=types, pause_seconds=PAUSE_SECONDS)

@@ -60,6 +60,8 @@ class Batch:
         answered = {item for item, _ in self.answers}
         found_nothing: set[tuple[str, missing.Pool]] = set()
         for item in [each for each in self._waiters if each not in answered]:
+            if self._reply_bytes >= REPLY_BYTES:
+                return
             assert isinstance(item.command, commands.ClaimNext)
             assert item.waits_until is not None
             workspace, key, _ = item.envelope.sender
@@ -114,6 +116,9 @@ class Batch:
             return self._apply(item, self.ledgers.get(workspace), key)
         except errors.Refusal as refusal:
             reply = failure(item.id, refusal)
+            if len(reply) > self._reply_limit // 2:
+                refusal.details = {}
+                reply = failure(item.id, refusal)
             return self._keep(item, reply) if refusal.leaves_receipt else reply
         except Missing:
             raise
@@ -149,16 +154,16 @@ class Batch:
         reply = fitting(write_reply(command, turn, result), self._reply_limit)
         if isinstance(command, commands.ClaimNext) and command.wait_seconds and not result["tasks"]:
             if command.lease_seconds is None:
-                return reply  # Its caller waits, and will send the same id again.
+                # Its caller waits and sends the same id again, so this leaves no receipt.
+                return write_reply(command, turn, {"tasks": [], "provisional": True})
             if self._wait(item, command):
                 return None
         turn.accept()
         return self._keep(item, reply)
 
     def _wait(self, item: Item, command: commands.ClaimNext) -> bool:
-        if item.waits_until is None:
-            until = self._now + timedelta(seconds=command.wait_seconds)
-            item.waits_until = min(until, command.deadline or until)
+        until = self._now + timedelta(seconds=command.wait_seconds)
+        item.waits_until = min(filter(None, (item.waits_until, command.deadline, until)))
         if item.waits_until <= self._now:
             return False
         self._waiters.add(item)

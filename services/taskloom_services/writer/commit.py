@@ -63,10 +63,7 @@ class _Rows:
     notes: list[Row] = field(default_factory=list)
     event_runs: list[Row] = field(default_factory=list)
     words: list[Row] = field(default_factory=list)
-
-    @property
-    def task_bytes(self) -> int:
-        return sum(len(row[-1]) for row in self.tasks)
+    task_bytes: int = 0
 
     def add(self, ledger: Ledger, partition: int) -> None:
         workspace, changes = ledger.workspace, ledger.changes
@@ -78,7 +75,9 @@ class _Rows:
         for task_id, before in changes.tasks_before.items():
             task = ledger.tasks[task_id]
             assert task is not None, task_id
-            self.tasks.append(_task_row(workspace, before, task, list(runs_by_task[task_id])))
+            document, runs = task.document, list(runs_by_task[task_id])
+            self.task_bytes += len(document)
+            self.tasks.append(_task_row(workspace, before, task, document, runs))
             if before is None or _searchable(before) != _searchable(task):
                 self.words.append(
                     (workspace, task_id, " ".join(words(" ".join(_searchable(task)))))
@@ -123,8 +122,9 @@ class _Rows:
         ]
 
 
-def _task_row(workspace: str, before: Record | None, task: Record, event_runs: list[int]) -> Row:
-    document = task.document
+def _task_row(
+    workspace: str, before: Record | None, task: Record, document: bytes, event_runs: list[int]
+) -> Row:
     return (
         task.number,
         task.version,
@@ -148,8 +148,11 @@ def _task_row(workspace: str, before: Record | None, task: Record, event_runs: l
         task.assigned_to,
         task.assignee,
         task.tags,
+        task.dispatch and task.launch_for,
+        task.dispatch and task.dispatchers,
         event_runs,
         document,
+        task.completed_at,
     )
 
 
@@ -170,7 +173,7 @@ async def _administer(connection: Connection, ledger: Ledger) -> None:
                 await connection.execute(
                     _ADD_KEY,
                     *(workspace, key.key, key.actor, key.human, key.role, secret_hash),
-                    *(key.runtime, key.session_id, key.created_at),
+                    *(key.runtime, key.session_id, key.created_at, key.subject),
                 )
             case RevokedKey(key):
                 await connection.execute(

@@ -6,7 +6,8 @@ is to lose the connection, so a writer that was paused and replaced has no way l
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Iterator
 from typing import Final
 
 from taskloom_services.foundation import database
@@ -31,18 +32,38 @@ _PLANNER: Final = {
     "enable_mergejoin": "off",
 }
 
+_longest_batch_seconds = 0.0
+
+
+@contextlib.contextmanager
+def computing() -> Iterator[None]:
+    """Note how long a batch keeps this process busy, and so silent.
+
+    A writer that is evicted over one huge batch becomes a standby that allows its successor that
+    long. Otherwise the two would evict each other for ever.
+    """
+    global _longest_batch_seconds
+    began = time.thread_time()
+    try:
+        yield
+    finally:
+        _longest_batch_seconds = max(_longest_batch_seconds, time.thread_time() - began)
+
 
 @contextlib.asynccontextmanager
 async def own_partition(dsn: str, partition: int) -> AsyncIterator[Connection]:
     """Stand by until the partition is free, then give the connection that owns it."""
-    connection = await database.connect(dsn, f"writer {partition}", **_PLANNER)
+    connection = await database.connect(
+        dsn, f"writer {partition}", statement_timeout="0", **_PLANNER
+    )
     try:
         # An acknowledged command must be on disk, whatever the server's default is.
         if await connection.fetchval("SHOW synchronous_commit") == "off":
             await connection.execute("SET synchronous_commit = on")
         lock = "SELECT pg_try_advisory_lock($1, $2)"
         while not await connection.fetchval(lock, _LOCK_SPACE, partition):
-            await connection.execute(_EVICT, _LOCK_SPACE, partition, SILENCE_SECONDS)
+            patience = max(SILENCE_SECONDS, 3 * _longest_batch_seconds)
+            await connection.execute(_EVICT, _LOCK_SPACE, partition, patience)
             await asyncio.sleep(STANDBY_SECONDS)
         yield connection
     finally:

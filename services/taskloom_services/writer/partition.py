@@ -19,7 +19,7 @@ from taskloom_services.foundation.replies import send_replies
 from taskloom_services.foundation.runtime import is_outage
 from taskloom_services.writer.batch import Batch
 from taskloom_services.writer.commit import commit
-from taskloom_services.writer.fence import PULSE_SECONDS
+from taskloom_services.writer.fence import PULSE_SECONDS, computing
 from taskloom_services.writer.inbox import Inbox, Item, read_items
 from taskloom_services.writer.relay import Relay
 from taskloom_services.writer.store import Store
@@ -49,10 +49,11 @@ class PartitionWriter:
             messages = await self.inbox.take(self._idle_seconds())
             self._notice_stall()
             queue: deque[Item] = deque()
-            for message in messages:
-                queue += await self._open(message)
-            if queue or self._waiters:
-                await self._process(queue)
+            with computing():
+                for message in messages:
+                    queue += await self._open(message)
+                if queue or self._waiters:
+                    await self._process(queue)
             for message in messages:
                 await message.ack()
             if time.monotonic() - pulsed > PULSE_SECONDS / 2:
@@ -92,11 +93,7 @@ class PartitionWriter:
     async def _process(self, queue: deque[Item]) -> None:
         while True:
             items = list(queue)
-            try:
-                await self._commit_some(queue, serve_waiters=True)
-            except Exception as error:
-                if is_outage(error):
-                    raise
+            if not await self._commit_some(queue, serve_waiters=True):
                 await self._isolate(items)
                 return
             if not queue:
@@ -104,33 +101,34 @@ class PartitionWriter:
 
     async def _isolate(self, items: list[Item]) -> None:
         """The database refused a batch. Commit its commands one by one, so only the bad fail."""
-        log.exception("a batch was refused", commands=len(items))
-        self._store.forget()
         for item in dict.fromkeys([*items, *self._waiters]):
-            try:
-                await self._commit_some(deque([item]), serve_waiters=False)
-            except Exception as error:
-                if is_outage(error):
-                    raise
-                log.exception("a command was refused", command=item.id)
-                self._store.forget()
+            if not await self._commit_some(deque([item]), serve_waiters=False):
                 await self._answer(item, failure(item.id, Internal.logged()))
 
-    async def _commit_some(self, queue: deque[Item], *, serve_waiters: bool) -> None:
+    async def _commit_some(self, queue: deque[Item], *, serve_waiters: bool) -> bool:
+        """False means that nothing was committed. Any later failure restarts the writer."""
         batch = Batch(
             self._store, self._waiters, up_since=self._up_since, reply_limit=self._nats.max_payload
         )
-        await batch.decide(queue)
-        if serve_waiters and self._waiters:
-            await batch.serve_waiters()
         ledgers = batch.ledgers.values()
-        task_bytes = await commit(self._connection, self._partition, ledgers, batch.receipts)
+        try:
+            await batch.decide(queue)
+            if serve_waiters and self._waiters:
+                await batch.serve_waiters()
+            task_bytes = await commit(self._connection, self._partition, ledgers, batch.receipts)
+        except Exception as error:
+            if is_outage(error):
+                raise
+            log.exception("a batch was refused", commands=len(batch.answers))
+            self._store.forget()
+            return False
         events = {name: ledger.changes.events for name, ledger in batch.ledgers.items()}
         self._store.committed(ledgers, task_bytes)
         for item, reply in batch.answers:
             await self._answer(item, reply)
         for workspace, logged in events.items():
             await self._relay.publish(workspace, logged)
+        return True
 
     async def _answer(self, item: Item, reply: bytes) -> None:
         self._waiters.discard(item)

@@ -51,4 +51,5 @@ class Relay:
         if positions:
             # Recording comes last: a crash here repeats events, which consumers skip.
             await self._nats.flush()
+            await self._nats.flush()  # The first one's ping can overtake what nats-py buffered.
             await self._pool.execute(_RECORD, list(positions), list(positions.values()))

@@ -11,8 +11,9 @@ from nats.js.errors import NotFoundError
 
 from taskloom import limits
 from taskloom_services.foundation import streams
+from taskloom_services.foundation.concurrency import together
 from taskloom_services.foundation.database import Pool, sql
-from taskloom_services.foundation.runtime import Runtime, together
+from taskloom_services.foundation.runtime import Runtime
 from taskloom_services.foundation.settings import SetupError
 from taskloom_services.writer.fence import own_partition
 from taskloom_services.writer.partition import PartitionWriter

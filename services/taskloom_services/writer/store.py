@@ -76,12 +76,13 @@ class Store:
         rows = await self._connection.fetch(_RECEIPTS, wanted) if wanted else []
         if not rows:
             return {}
-        found = await self._connection.fetch(_REPLIES, list({row["reply_run"] for row in rows}))
-        runs = {run["id"]: run["replies"] for run in found}
+        places = [(row["reply_run"], row["position"]) for row in rows]
+        found = await self._connection.fetch(_REPLIES, *zip(*places, strict=True))
+        replies = {(run, position): reply for run, position, reply in found}
         return {
-            row["command"]: Receipt(row["digest"], runs[row["reply_run"]][row["position"]])
-            for row in rows
-            if row["reply_run"] in runs
+            row["command"]: Receipt(row["digest"], replies[place])
+            for row, place in zip(rows, places, strict=True)
+            if place in replies
         }
 
     def committed(self, ledgers: Iterable[Ledger], task_bytes: int) -> None:

@@ -117,6 +117,7 @@ class Model:
     def create(self, task, depends_on=(), until=None, project=None, **fields):
         refuse_if(task in self.tasks, "TASK_EXISTS")
         self.expect_actor(fields.get("reviewer"))
+        refuse_if(fields.get("kind") == "project" and fields.get("scheduled_at"), "INVALID_COMMAND")
         self.tasks[task] = Item(task, self.caller.actor, **fields)
         self.link(self.tasks[task], depends_on, until)
         self.join(self.tasks[task], project)
@@ -139,6 +140,7 @@ class Model:
         self.expect_editor(item)
         if "project" in changes:
             self.join(item, changes["project"])
+        refuse_if(item.kind == "project" and changes.get("scheduled_at"), "INVALID_COMMAND")
         vars(item).update(changes)
         if "max_retries" in changes and item.stage == "failed":
             self.plan_retry(item)

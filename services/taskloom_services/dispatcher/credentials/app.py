@@ -31,10 +31,6 @@ class GitHubApp:
     installation_id: int | None = None
     """Looked up from the repository if it is not given."""
 
-    def check(self) -> None:
-        """Find, without the network, what would fail every launch."""
-        self.sign()
-
     @property
     def clone_url(self) -> str:
         api = urlsplit(self.api_url)
@@ -53,7 +49,7 @@ class GitHubApp:
         except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
             problem = "is not an RSA private key in PEM form"
         raise CredentialError(
-            f"The GitHub App's key {self.private_key} {problem}. Generate one in the App's settings."
+            f"The GitHub App's key {self.private_key} {problem}. The App's settings give one."
         )
 
     def _check_addresses(self) -> None:

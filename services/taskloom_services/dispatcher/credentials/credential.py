@@ -10,12 +10,12 @@ import msgspec
 
 from taskloom_services.dispatcher.credentials import github
 from taskloom_services.dispatcher.credentials.app import GitHubApp
+from taskloom_services.dispatcher.git import Remote
 from taskloom_services.foundation.files import replace_file
 from taskloom_services.foundation.locks import locked
 
 RENEW_BEFORE_SECONDS: Final = 15 * 60
 RENEW_EVERY_SECONDS: Final = 60
-REDACTED: Final = "[redacted]"
 
 
 class _Issued(msgspec.Struct):
@@ -66,11 +66,9 @@ class Credential:
             variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         return variables
 
-    def redact(self, text: str) -> str:
-        """For what an agent or a command printed: either can ask git for the token."""
-        for issued in self._load():
-            text = text.replace(issued.token.token, REDACTED)
-        return text
+    def remote(self, app: GitHubApp) -> Remote:
+        """Over HTTPS, even if the checkout's own remote uses SSH."""
+        return Remote(app.clone_url, self.environment(app))
 
     async def _refresh(self, app: GitHubApp, read_only: bool | None) -> None:
         async with locked(self._lock):

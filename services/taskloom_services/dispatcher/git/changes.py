@@ -69,16 +69,16 @@ async def own_changes(
     return Changes(commit, files, printable(text), patch.cut)
 
 
-async def inputs_of(repository: Repository, branch: Branch, commit: str) -> list[str]:
-    """The base and the dependencies that the commit has, in the order in which they were made."""
-    options = ("--format=%(objectname)", "--sort=committerdate", f"--merged={commit}")
+async def _inputs_of(repository: Repository, branch: Branch, commit: str) -> list[str]:
+    """The base and the dependencies that the commit has."""
+    options = ("--format=%(objectname)", f"--merged={commit}")
     return (await repository.git("for-each-ref", *options, branch.inputs)).split()
 
 
 async def _starting_point(repository: Repository, branch: Branch, commit: str) -> str:
     """The inputs merged. Conflicts stay in it, so that their resolution counts as own work."""
     git = repository.git
-    inputs = await inputs_of(repository, branch, commit)
+    inputs = await _inputs_of(repository, branch, commit)
     if not inputs:
         # The agent has rewritten the history that it was given.
         inputs = list((await repository.refs(branch.inputs)).values())
@@ -99,6 +99,6 @@ def _parse_numstat(fields: list[str]) -> list[FileChange]:
     for entry in remaining:
         added, removed, path = entry.split("\t", 2)
         old, new = (None, path) if path else (next(remaining), next(remaining))
-        counts = (None, None) if added == "-" else (int(added), int(removed))
-        files.append(FileChange(new, *counts, old))
+        plus, minus = (None, None) if added == "-" else (int(added), int(removed))
+        files.append(FileChange(new, plus, minus, old))
     return files

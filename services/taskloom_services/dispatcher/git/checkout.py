@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Final, Self
 
-from taskloom_services.dispatcher.git.branch import Branch
 from taskloom_services.dispatcher.git.errors import GitError
 from taskloom_services.dispatcher.git.program import Git
 from taskloom_services.dispatcher.git.repository import Repository
@@ -38,6 +37,18 @@ class Checkout:
         return None
 
     @classmethod
+    async def recover(cls, repository: Repository, path: Path, owner: str) -> Self | None:
+        """The owner's worktree if it is whole. One half made or half deleted is cleared away."""
+        found = cls.find(repository, path)
+        if found and found.belongs_to(owner):
+            return found
+        if found and not found.is_abandoned:
+            raise GitError(f"{path} is a worktree that was made for something else.")
+        if found or _trash(path).exists():
+            await discard(repository, path)
+        return None
+
+    @classmethod
     async def add(cls, repository: Repository, path: Path, *start: str) -> Self:
         """Register a worktree, with no files yet. The caller holds `changing_worktrees`."""
         target = _vacant(path)
@@ -53,10 +64,10 @@ class Checkout:
         git = Git(self.path, self.repository.git.variables)
         return git.setting(GIT_DIR=str(self.admin), GIT_WORK_TREE=str(self.path))
 
-    def is_for(self, branch: Branch) -> bool:
-        """Whether it was completed for this task, and is still there."""
-        owner = self.admin / _OWNER_FILE
-        return self.path.is_dir() and owner.exists() and owner.read_text() == branch.namespace
+    def belongs_to(self, owner: str) -> bool:
+        """Whether it was completed for this owner, and is still there."""
+        file = self.admin / _OWNER_FILE
+        return self.path.is_dir() and file.exists() and file.read_text() == owner
 
     @property
     def is_abandoned(self) -> bool:
@@ -66,9 +77,9 @@ class Checkout:
         lock = self.admin / "locked"
         return lock.exists() and lock.read_text().strip() == "Taskloom"
 
-    async def fill(self, branch: Branch) -> None:
+    async def fill(self, owner: str) -> None:
         await self.git("reset", "--quiet", "--hard")
-        replace_file(self.admin / _OWNER_FILE, branch.namespace)
+        replace_file(self.admin / _OWNER_FILE, owner)
 
 
 async def discard(repository: Repository, path: Path) -> None:

@@ -14,7 +14,7 @@ async def claim(repository: Repository, branch: Branch, start: str | None) -> bo
     """
     refs = await repository.refs(branch.ref, branch.namesakes)
     if branch.ref in refs:
-        await check_ours(repository, branch, refs)
+        await _check_ours(repository, branch, refs)
         return True
     tip = start or await repository.base_commit()
     # The claim comes first: after a kill between the two, the branch would be nobody's.
@@ -26,10 +26,10 @@ async def claim(repository: Repository, branch: Branch, start: str | None) -> bo
     return start is not None
 
 
-async def check_ours(repository: Repository, branch: Branch, refs: dict[str, str]) -> None:
+async def _check_ours(repository: Repository, branch: Branch, refs: dict[str, str]) -> None:
     # A claim outlives its branch. The log does not, and shows one that a person made again.
     log = await repository.git("log", "--walk-reflogs", "--format=%gs", branch.ref, "--")
-    if branch.claim not in refs or log.rpartition("\n")[2].startswith(("branch: ", "Branch: ")):
+    if branch.claim not in refs or log.rpartition("\n")[2].startswith("branch: Created"):
         raise BranchTaken(
             f"{repository.git.folder} already has a branch {branch.name}, which was not made "
             f"for this task {branch.task}.",

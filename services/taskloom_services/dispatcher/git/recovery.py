@@ -22,17 +22,18 @@ POLL_SECONDS: Final = 0.05
 _MERGING_FILE: Final = "taskloom-merging"
 
 
-async def clear_stale_locks(repository: Repository, branch: Branch, path: Path) -> None:
+async def clear_stale_locks(
+    repository: Repository, branch: Branch, checkout: Checkout | None
+) -> None:
     """The caller holds the branch's lock, so no git of ours is at work on these."""
-    checkout = Checkout.find(repository, path)
     give_up_at = time.monotonic() + PATIENCE_SECONDS
-    while found := _lock_files(repository, branch, checkout):
-        if not await asyncio.to_thread(_git_runs_in, path):
+    while found := await _lock_files(repository, branch, checkout):
+        if not checkout or not await asyncio.to_thread(_git_runs_in, checkout.path):
             for lock in found:
                 lock.unlink(missing_ok=True)
             return
         if time.monotonic() > give_up_at:
-            raise GitError(f"A git that is running in {path} holds {found[0]}.", "Let it finish.")
+            raise GitError(f"A git in {checkout.path} holds {found[0]}.", "Let it finish.")
         await asyncio.sleep(POLL_SECONDS)
 
 
@@ -59,16 +60,17 @@ async def undo_interrupted_merge(checkout: Checkout, branch: Branch) -> None:
         await git("reset", "--quiet", "--hard")
 
 
-def _lock_files(repository: Repository, branch: Branch, checkout: Checkout | None) -> list[Path]:
-    return [
-        *repository.store.glob(f"{branch.ref}.lock"),
-        *repository.store.glob(f"{branch.namespace}**/*.lock"),
-        *(checkout.admin.glob("*.lock") if checkout else ()),
-    ]
+async def _lock_files(
+    repository: Repository, branch: Branch, checkout: Checkout | None
+) -> list[Path]:
+    found = list(repository.store.glob(f"{branch.namespace}**/*.lock"))
+    on_branch = repository.store / f"{branch.ref}.lock"
+    if on_branch.exists() and await repository.refs(branch.claim):
+        found.append(on_branch)
+    return [*found, *checkout.admin.glob("*.lock")] if checkout else found
 
 
 def _git_runs_in(folder: Path) -> bool:
-    folder = folder.resolve()
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):
             if process.name() == "git" and Path(process.cwd()).is_relative_to(folder):

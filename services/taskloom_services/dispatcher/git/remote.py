@@ -68,14 +68,17 @@ class Remote:
 async def obtain(repository: Repository, commits: Mapping[str, str], remote: Remote | None) -> None:
     """Make sure that the repository has each task's commit."""
     missing = await _missing(repository, commits)
-    if missing and remote:
+    if not missing:
+        return
+    task, commit = next(iter(missing.items()))
+    problem = f"The commit of {task}, {commit[:12]}, is not in {repository.git.folder}"
+    hint = "It was made in another repository, or by a dispatcher that pushes to no such remote."
+    if remote is None:
+        raise GitError(f"{problem}.", hint)
+    try:
         await remote.fetch(repository, missing.values())
-    elif missing:
-        task, commit = next(iter(missing.items()))
-        raise GitError(
-            f"The commit of {task}, {commit[:12]}, is not in {repository.git.folder}.",
-            "It was made in another repository, or on a machine that shares no remote with this.",
-        )
+    except GitError as error:
+        raise GitError(f"{problem}, and cannot be fetched: {error}", hint) from error
 
 
 async def _missing(repository: Repository, commits: Mapping[str, str]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The user's repository, of which we change only objects, our own refs and the list of worktrees."""
+"""The user's repository. We change only its objects, our own refs and its list of worktrees."""
 
 from collections.abc import Iterable
 from contextlib import AbstractAsyncContextManager

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from taskloom_services.dispatcher.git.branch import Branch
 from taskloom_services.dispatcher.git.checkout import Checkout, discard
-from taskloom_services.dispatcher.git.errors import GitError
+from taskloom_services.dispatcher.git.commands import end_leftovers
 from taskloom_services.dispatcher.git.remote import Remote, obtain
 from taskloom_services.dispatcher.git.repository import Repository
 
@@ -24,21 +24,20 @@ class ReviewTree:
         repository = self.repository
         async with repository.changing(self.branch):
             await obtain(repository, {self.branch.task: commit}, self.remote)
-            found = self._find()
-            if found and found.is_for(self.branch) and await found.git.resolve("HEAD") == commit:
+            found = await Checkout.recover(repository, self.path, self._owner)
+            if found and await found.git.resolve("HEAD") == commit:
                 return
             await discard(repository, self.path)
             async with repository.changing_worktrees():
                 checkout = await Checkout.add(repository, self.path, "--detach", commit)
-            await checkout.fill(self.branch)
+            await checkout.fill(self._owner)
 
     async def remove(self) -> None:
+        await end_leftovers(self.path)
         async with self.repository.changing(self.branch):
-            self._find()
-            await discard(self.repository, self.path)
+            if await Checkout.recover(self.repository, self.path, self._owner):
+                await discard(self.repository, self.path)
 
-    def _find(self) -> Checkout | None:
-        found = Checkout.find(self.repository, self.path)
-        if found and not (found.is_for(self.branch) or found.is_abandoned):
-            raise GitError(f"{self.path} is not the worktree of this task {self.branch.task}.")
-        return found
+    @property
+    def _owner(self) -> str:
+        return f"{self.branch.namespace}review"

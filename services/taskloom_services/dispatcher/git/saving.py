@@ -9,8 +9,10 @@ from taskloom_services.dispatcher.git.merging import commit_tree, merge, unmerge
 from taskloom_services.dispatcher.git.recovery import merging
 from taskloom_services.dispatcher.git.snapshot import snapshot
 
+UNFINISHED_WORK: Final = "Save unfinished work"
+
 #: The commands that stop half way, by the folder in which each keeps its place.
-_UNFINISHED: Final = {
+_UNDER_WAY: Final = {
     "rebase-apply/applying": "am",
     "rebase-apply": "rebase",
     "rebase-merge": "rebase",
@@ -28,14 +30,14 @@ async def save(checkout: Checkout, branch: Branch, message: str) -> str:
     if head and on_branch and merged and await _is_untouched_conflict(checkout, tree):
         return head  # Its markers are nobody's work, and the next launch meets the conflict anew.
 
+    # After a kill below, MERGE_HEAD is still there although the merge is committed.
+    others = [each for each in merged if not (head and await git.contains(head, each))]
     commit = head
-    if not commit or merged or tree != await git.resolve(commit, "tree"):
-        # After a kill below, MERGE_HEAD is still there although the merge is committed.
-        parents = [each for each in merged if not (head and await git.contains(head, each))]
-        commit = await commit_tree(git, tree, [head, *parents] if head else parents, message)
+    if not commit or others or tree != await git.resolve(commit, "tree"):
+        commit = await commit_tree(git, tree, [head, *others] if head else others, message)
     await git("update-ref", *([] if on_branch else ["--no-deref"]), "HEAD", commit)
     await git("reset", "--quiet")
-    for folder, command in _UNFINISHED.items():
+    for folder, command in _UNDER_WAY.items():
         if (checkout.admin / folder).exists():
             await git(command, "--quit")
     return commit if on_branch else await _return_to_branch(checkout, branch, commit)

@@ -4,19 +4,17 @@ import contextlib
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Final
 
 from taskloom_services.dispatcher.git import ownership, recovery
 from taskloom_services.dispatcher.git.branch import Branch, Dependency
 from taskloom_services.dispatcher.git.checkout import Checkout, discard
+from taskloom_services.dispatcher.git.commands import end_leftovers
+from taskloom_services.dispatcher.git.dependencies import Conflict, bring_in
 from taskloom_services.dispatcher.git.errors import GitError
-from taskloom_services.dispatcher.git.merging import Conflict, marked_files, merge, unmerged_files
 from taskloom_services.dispatcher.git.remote import Remote, obtain
 from taskloom_services.dispatcher.git.repository import Repository
-from taskloom_services.dispatcher.git.saving import merge_heads, save
+from taskloom_services.dispatcher.git.saving import UNFINISHED_WORK, save
 from taskloom_services.dispatcher.git.snapshot import submodules_with_work
-
-UNFINISHED: Final = "Save unfinished work"
 
 
 @dataclass(frozen=True)
@@ -42,14 +40,21 @@ class Worktree:
         A new branch starts at the base; one from an earlier launch is taken over with its work.
         Call it again, between the agent's turns, to bring in new dependencies. Raises BranchTaken.
         """
-        async with self._opened() as existing:
+        repository, branch = self.repository, self.branch
+        async with self._opened() as checkout:
             commits = {each.task: each.commit for each in dependencies}
-            await obtain(self.repository, commits, self.remote)
-            if existing:
-                await save(existing, self.branch, UNFINISHED)
-            checkout, has_work, elsewhere = (existing, True, []) if existing else await self._add()
-            await self.repository.pin(self.branch.inputs, commits.values())
-            return await _bring_in(checkout, [*elsewhere, *dependencies], has_work)
+            await obtain(repository, commits, self.remote)
+            shared = await self.remote.fetch_task(repository, branch) if self.remote else None
+            has_work = checkout is not None or await ownership.claim(repository, branch, shared)
+            if checkout is None:
+                if has_work:
+                    await self._take_over()
+                checkout = await self._add()
+            await repository.pin(branch.inputs, commits.values())
+            if shared and not await repository.refs(f"{branch.recorded}{shared}"):
+                elsewhere = Dependency(f"{branch.task} on another machine", shared)
+                dependencies = [elsewhere, *dependencies]
+            return await bring_in(checkout, branch, dependencies, has_work=has_work)
 
     async def commit(self, message: str) -> str:
         """Commit whatever is uncommitted, share it through the remote, and give the commit."""
@@ -61,11 +66,12 @@ class Worktree:
                 await self.remote.push(self.repository, self.branch, commit)
             return commit
 
-    async def remove(self, message: str = UNFINISHED) -> Removal:
-        """Commit what is uncommitted and delete the worktree, once its processes have ended.
+    async def remove(self, message: str = UNFINISHED_WORK) -> Removal:
+        """Commit what is uncommitted and delete the worktree, once the agent's processes have ended.
 
         It needs no network and no credential. To share the last edits too, `commit` first.
         """
+        await end_leftovers(self.path)
         async with self._opened() as checkout:
             return await self._remove(checkout, message)
 
@@ -75,37 +81,26 @@ class Worktree:
             yield await self._recover()
 
     async def _recover(self) -> Checkout | None:
-        await recovery.clear_stale_locks(self.repository, self.branch, self.path)
-        checkout = Checkout.find(self.repository, self.path)
-        if checkout and checkout.is_for(self.branch):
+        checkout = await Checkout.recover(self.repository, self.path, self.branch.namespace)
+        await recovery.clear_stale_locks(self.repository, self.branch, checkout)
+        if checkout:
             await recovery.undo_interrupted_merge(checkout, self.branch)
-            return checkout
-        if checkout and not checkout.is_abandoned:
-            raise GitError(f"{self.path} is not the worktree of this task {self.branch.task}.")
-        await discard(self.repository, self.path)
-        return None
+        return checkout
 
-    async def _add(self) -> tuple[Checkout, bool, list[Dependency]]:
-        """Also gives whether the branch has earlier work, and the task's work on other machines."""
-        repository, branch = self.repository, self.branch
-        shared = await self.remote.fetch_task(repository, branch) if self.remote else None
-        if has_work := await ownership.claim(repository, branch, shared):
-            await self._take_over()
-        async with repository.changing_worktrees():
-            checkout = await Checkout.add(repository, self.path, branch.name)
-        await checkout.fill(branch)
-        if shared and not await repository.refs(f"{branch.recorded}{shared}"):
-            return checkout, has_work, [Dependency(f"{branch.task} on another machine", shared)]
-        return checkout, has_work, []
+    async def _add(self) -> Checkout:
+        async with self.repository.changing_worktrees():
+            checkout = await Checkout.add(self.repository, self.path, self.branch.name)
+        await checkout.fill(self.branch.namespace)
+        return checkout
 
     async def _take_over(self) -> None:
         """An abandoned launch leaves its worktree, with the branch checked out."""
         if holder := await ownership.checked_out_at(self.repository, self.branch):
             found = Checkout.find(self.repository, holder)
-            if not found or not (found.is_for(self.branch) or found.is_abandoned):
+            if not found or not (found.belongs_to(self.branch.namespace) or found.is_abandoned):
                 raise ownership.in_use(self.branch, holder)
             earlier = replace(self, path=holder)
-            if (await earlier._remove(await earlier._recover(), UNFINISHED)).kept_because:
+            if (await earlier._remove(await earlier._recover(), UNFINISHED_WORK)).kept_because:
                 raise ownership.in_use(self.branch, holder)
 
     async def _record(self, checkout: Checkout | None, message: str) -> str | None:
@@ -124,23 +119,8 @@ class Worktree:
         if checkout and (unsaved := await submodules_with_work(checkout)):
             reason = f"{self.path} has work in submodules that is not pushed: {', '.join(unsaved)}."
             return Removal(commit, reason)
-        await discard(self.repository, self.path)
+        if checkout:
+            await discard(self.repository, self.path)
+        elif self.path.exists():
+            return Removal(commit, f"{self.path} is no longer a worktree of the repository.")
         return Removal(commit)
-
-
-async def _bring_in(
-    checkout: Checkout, dependencies: Sequence[Dependency], has_work: bool
-) -> Conflict | None:
-    git = checkout.git
-    with recovery.merging(checkout):
-        if merge_heads(checkout) and await unmerged_files(git):
-            await git("merge", "--abort")  # Nobody has touched it, or it would have been saved.
-        for position, dependency in enumerate(dependencies):
-            files = await merge(git, dependency.commit, f"Merge the work of {dependency.task}")
-            if has_work and not files:
-                # An earlier session may have ended with this conflict half resolved.
-                files = await marked_files(git, "HEAD", [dependency.commit])
-            if files:
-                before, after = dependencies[:position], dependencies[position + 1 :]
-                return Conflict(dependency, files, before, after)
-    return None

@@ -36,6 +36,7 @@ CREATE TABLE keys (
     secret_hash text NOT NULL,
     runtime     text,
     session_id  text,
+    task        text,
     created_at  timestamptz NOT NULL,
     revoked_at  timestamptz,
     PRIMARY KEY (workspace, key)
@@ -66,6 +67,10 @@ CREATE TABLE tasks (
     assigned_to      text COLLATE "C",
     assignee         text COLLATE "C",
     tags             text[]   NOT NULL,
+    -- The agent whose launch can start now.
+    launch_for       text COLLATE "C",
+    -- Those that have a launch to finish. Null if the task never had a launch.
+    dispatchers      text[],
     event_runs       bigint[] NOT NULL,
     document         json COMPRESSION lz4 NOT NULL,
     PRIMARY KEY (workspace, id),
@@ -82,6 +87,9 @@ CREATE INDEX nested_projects ON tasks (project, workspace)
     WHERE project IS NOT NULL AND kind = 'project';
 CREATE INDEX tasks_for_the_clock ON tasks (wake_at) WHERE wake_at IS NOT NULL;
 CREATE INDEX tasks_for_the_resolver ON tasks (workspace, number) WHERE needs_resolver;
+CREATE INDEX tasks_to_launch ON tasks (launch_for, workspace, priority, number)
+    WHERE launch_for IS NOT NULL;
+CREATE INDEX tasks_with_sessions ON tasks (workspace) WHERE dispatchers <> '{}';
 
 CREATE FUNCTION is_ready(task tasks, at timestamptz) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN task.status = 'pending' AND task.kind <> 'project'
@@ -130,6 +138,24 @@ CREATE TABLE notes (
     created_at timestamptz NOT NULL,
     text       text COMPRESSION lz4 NOT NULL,
     PRIMARY KEY (workspace, task, seq)
+);
+
+CREATE TABLE agents (
+    workspace text COLLATE "C" NOT NULL,
+    name      text COLLATE "C" NOT NULL,
+    document  json NOT NULL,
+    PRIMARY KEY (workspace, name)
+) WITH (fillfactor = 50);
+
+-- `ends_at` counts the session's bytes up to the entry's end, to drop the oldest by.
+CREATE TABLE transcripts (
+    workspace text COLLATE "C" NOT NULL,
+    task      text COLLATE "C" NOT NULL,
+    session   text COLLATE "C" NOT NULL,
+    number    bigint NOT NULL,
+    ends_at   bigint NOT NULL,
+    entry     json COMPRESSION lz4 NOT NULL,
+    PRIMARY KEY (workspace, task, session, number)
 );
 
 -- The log. A row is a run of consecutive events, named by its last `seq`.
@@ -204,6 +230,7 @@ CREATE TABLE board_cards (
     on_hold   boolean  NOT NULL,
     retrying  boolean  NOT NULL,
     stuck_on  text[]   NOT NULL,
+    alert     text[]   NOT NULL,
     workspace text COLLATE "C" NOT NULL,
     section   text COLLATE "C",
     place     bigint   NOT NULL,

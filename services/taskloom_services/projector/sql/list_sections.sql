@@ -2,7 +2,7 @@ SELECT
     section,
     (SELECT status FROM board_cards WHERE workspace = $1 AND id = card.stuck_on[1]),
     number, since, id, title, status, priority, kind, project, assignee, reason,
-    overdue, on_hold, retrying, stuck_on
+    overdue, on_hold, retrying, stuck_on, alert
 FROM unnest($2::text[], $3::integer[]) AS wanted (name, most), LATERAL (
     SELECT * FROM board_cards
     WHERE section = wanted.name AND workspace = $1

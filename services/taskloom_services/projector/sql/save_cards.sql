@@ -13,6 +13,7 @@ WITH saved_cards AS (
         on_hold = excluded.on_hold,
         retrying = excluded.retrying,
         stuck_on = excluded.stuck_on,
+        alert = excluded.alert,
         section = excluded.section,
         place = excluded.place
 )

@@ -1,5 +1,6 @@
 SELECT
     id, status, kind, project, assignee, stuck, coalesce(overdue_at <= $3, false),
+    CASE WHEN dispatchers IS NOT NULL THEN document -> 'dispatch' -> 'usage' END,
     unfinished.*
 FROM tasks LEFT JOIN LATERAL json_to_record(
     CASE WHEN status NOT IN ('completed', 'cancelled') THEN document END

@@ -1,1 +1,4 @@
-SELECT workspace, id FROM tasks WHERE needs_resolver ORDER BY workspace, number LIMIT $1
+SELECT workspace, id FROM tasks
+WHERE needs_resolver AND workspace <> ALL($1::text[])
+ORDER BY workspace, number
+LIMIT $2

@@ -4,7 +4,7 @@ from typing import Any, Final
 
 from taskloom import commands, errors
 from taskloom.task import Progress
-from taskloom_services.writer.decisions import links
+from taskloom_services.writer.decisions import claims, links
 from taskloom_services.writer.decisions.cycles import refuse_cycles
 from taskloom_services.writer.decisions.record import Record
 from taskloom_services.writer.decisions.turn import Result, Turn
@@ -31,7 +31,8 @@ def create(turn: Turn, command: commands.Create) -> Result:
             refuse_cycles(turn, [task])
         if task.is_project:
             links.check_depth(turn, task)
-    return {"task": log_creation(turn, task)}
+    claims.assign_new(turn, log_creation(turn, task), command)
+    return {"task": task}
 
 
 def next_id(turn: Turn) -> str:
@@ -63,9 +64,19 @@ def new_task(turn: Turn, task_id: str, fields: commands.TaskFields) -> Record:
         id=task_id, created_by=turn.caller.actor, created_at=turn.now, updated_at=turn.now, **given
     )
     task.progress = Progress() if task.is_project else None
-    task.awaits_schedule = task.is_scheduled(turn.now)
+    apply_schedule(turn, task)
     turn.add(task)
     return task
+
+
+def apply_schedule(turn: Turn, task: Record) -> None:
+    if task.is_project and task.scheduled_at is not None:
+        raise errors.InvalidCommand(
+            f"{task.id} is a project, and a schedule on it would not hold its tasks back.",
+            "Schedule its tasks, or make it depend on a scheduled task.",
+            field="scheduled_at",
+        )
+    task.awaits_schedule = task.is_scheduled(turn.now)
 
 
 def log_creation(turn: Turn, task: Record) -> Record:

@@ -9,7 +9,7 @@ from taskloom.lifecycle import WAITING, WORKING, Kind, Role, Status, Until
 from taskloom.messages import require_role
 from taskloom.results import NoteKind
 from taskloom_services.writer.decisions import checks, links, status
-from taskloom_services.writer.decisions.creation import PLAIN_FIELDS, outline
+from taskloom_services.writer.decisions.creation import PLAIN_FIELDS, apply_schedule, outline
 from taskloom_services.writer.decisions.cycles import refuse_cycles
 from taskloom_services.writer.decisions.record import Record
 from taskloom_services.writer.decisions.turn import Result, Turn
@@ -22,7 +22,9 @@ from taskloom_services.writer.decisions.waiting import (
 )
 
 #: So that a holder cannot talk its way out of a review.
-MANAGERS_FIELDS: Final = frozenset({"review_required", "reviewer", "max_retries", "project"})
+MANAGERS_FIELDS: Final = frozenset(
+    {"review_required", "reviewer", "max_retries", "retry_delay_minutes", "project"}
+)
 
 
 def note(turn: Turn, command: commands.AddNote) -> Result:
@@ -91,7 +93,7 @@ def _set_fields(turn: Turn, task: Record, changed: Mapping[str, Any]) -> None:
     for name, value in changed.items():
         setattr(task, name, value)
     if "scheduled_at" in changed:
-        task.awaits_schedule = task.is_scheduled(turn.now)
+        apply_schedule(turn, task)
     if "max_retries" in changed:
         status.schedule_retry(turn, task)
 

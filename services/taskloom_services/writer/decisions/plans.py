@@ -3,18 +3,26 @@
 import contextlib
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from typing import Final
 
 from taskloom import errors
 from taskloom.commands import CreateProject, PlannedTask
+from taskloom.lifecycle import Kind
 from taskloom.validation import plan_label
-from taskloom_services.writer.decisions import creation, editing, links
+from taskloom_services.writer.decisions import claims, creation, editing, links
 from taskloom_services.writer.decisions.cycles import refuse_cycles
 from taskloom_services.writer.decisions.record import Record
 from taskloom_services.writer.decisions.turn import Result, Turn
 
+#: These mean nothing on a project itself, so on a plan they go to each task that does not say.
+PLAN_DEFAULTS: Final = frozenset(
+    {"priority", "scheduled_at", "timeout_minutes", "review_required", "reviewer"}
+    | {"max_retries", "retry_delay_minutes"}
+)
+
 
 def create_project(turn: Turn, command: CreateProject) -> Result:
-    planned = command.tasks
+    planned = _with_defaults(command)
     turn.need(_mentioned_ids(command))
     project, is_new = _project(turn, command)
     existing = _existing(turn, project, planned) if command.skip_existing else {}
@@ -37,6 +45,10 @@ def create_project(turn: Turn, command: CreateProject) -> Result:
     _check_nesting(turn, project, planned, new)
     for task in _projects_first(turn, created):
         creation.log_creation(turn, task)
+    for index, task in new.items():
+        if planned[index].assign_to is not None:
+            with _naming(index, planned[index]):
+                claims.assign_new(turn, task, planned[index])
     relinked = _relink(turn, command, project, existing, ids, labels)
     return {
         "project": turn.task(project.id),
@@ -44,6 +56,20 @@ def create_project(turn: Turn, command: CreateProject) -> Result:
         "existing_tasks": [task.id for task in existing.values()],
         "relinked_tasks": relinked,
     }
+
+
+def _with_defaults(command: CreateProject) -> list[PlannedTask]:
+    defaults = {name: getattr(command, name) for name in command.model_fields_set & PLAN_DEFAULTS}
+    if not defaults:
+        return command.tasks
+    return [
+        task
+        if task.kind is Kind.PROJECT
+        else task.model_copy(
+            update={k: defaults[k] for k in defaults.keys() - task.model_fields_set}
+        )
+        for task in command.tasks
+    ]
 
 
 def _mentioned_ids(command: CreateProject) -> Iterator[str]:
@@ -58,7 +84,8 @@ def _project(turn: Turn, command: CreateProject) -> tuple[Record, bool]:
     if command.task is not None and command.skip_existing and turn.find(command.task):
         return turn.project(command.task), False
     project_id = command.task or _next_free_id(turn, {task.id for task in command.tasks})
-    return creation.new_task(turn, project_id, command), True
+    unscheduled = command.model_copy(update={"scheduled_at": None})
+    return creation.new_task(turn, project_id, unscheduled), True
 
 
 def _existing(turn: Turn, project: Record, planned: list[PlannedTask]) -> dict[int, Record]:

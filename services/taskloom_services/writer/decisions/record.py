@@ -6,6 +6,7 @@ from typing import Final, Self
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from taskloom.launch import Launch, LaunchState
 from taskloom.lifecycle import HELD, PRIORITY_RANK, WAITING, WORKING, Status
 from taskloom.task import Task
 from taskloom.wire import to_json
@@ -61,6 +62,20 @@ class Record(Task, kw_only=True):
         if overdue_at and self.lease_expires_at:
             return min(overdue_at, self.lease_expires_at)
         return overdue_at or self.lease_expires_at or self.retry_at
+
+    @property
+    def launches(self) -> list[Launch]:
+        return self.dispatch.launches if self.dispatch else []
+
+    @property
+    def launch_for(self) -> str | None:
+        startable = (one for one in self.launches if one.due and one.dispatcher is None)
+        return next((launch.agent for launch in startable), None)
+
+    @property
+    def dispatchers(self) -> list[str]:
+        unsettled = (one for one in self.launches if one.state is not LaunchState.SETTLED)
+        return sorted({launch.dispatcher for launch in unsettled if launch.dispatcher})
 
     def check_invariants(self) -> None:
         status = self.status

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from taskloom import limits
 from taskloom.lifecycle import HELD, WAITING, Status
 from taskloom.results import NoteKind
 from taskloom_services.writer.decisions.checks import listing
@@ -48,8 +49,11 @@ def waits_of(turn: Turn, task: Record) -> tuple[list[str], list[str]]:
     stuck_on = [each for each in unmet if unmet[each] in (Status.FAILED, Status.CANCELLED)]
     if task.project is not None:
         project = turn.task(task.project)
-        blocked_by += [each for each in project.blocked_by if each not in unmet]
-        stuck_on += [each for each in project.stuck_on if each not in unmet]
+        # Bounded, or a project's thousand dependencies would be copied into each of its tasks.
+        inherited = project.stuck_on[: limits.INHERITED_WAITS]
+        stuck_on += [each for each in inherited if each not in unmet]
+        inherited = project.blocked_by[: limits.INHERITED_WAITS] + inherited
+        blocked_by += [each for each in dict.fromkeys(inherited) if each not in unmet]
     return blocked_by, stuck_on
 
 

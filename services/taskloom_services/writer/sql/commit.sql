@@ -27,8 +27,11 @@ WITH moved_workspaces AS (
         assigned_to = excluded.assigned_to,
         assignee = excluded.assignee,
         tags = excluded.tags,
+        launch_for = excluded.launch_for,
+        dispatchers = excluded.dispatchers,
         event_runs = tasks.event_runs || excluded.event_runs,
-        document = excluded.document
+        document = excluded.document,
+        completed_at = excluded.completed_at
     WHERE tasks.version = excluded.replaced_version
     RETURNING 1
 ), added_edges AS (
