@@ -50,7 +50,8 @@ PRESETS: Final[Mapping[str, Preset]] = {
         command=("codex-acp",),
         package="@agentclientprotocol/codex-acp",
         product="codex",
-        environment=("OPENAI_API_KEY", "CODEX_API_KEY", "CODEX_HOME", "CODEX_PATH"),
+        environment=("OPENAI_API_KEY", "CODEX_API_KEY", "CODEX_HOME", "CODEX_CONFIG"),
+        variables={"NO_BROWSER": "1"},
     ),
     "gemini": Preset(
         command=("gemini", "--acp"),

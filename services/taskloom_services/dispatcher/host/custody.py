@@ -37,7 +37,7 @@ class Custody:
         self._folder = folder
         self._record = _Record(host, os.urandom(8).hex(), frozenset())
         self._agent: int | None = None
-        self._strangers: frozenset[int] = frozenset()
+        self._strangers: frozenset[int] | None = None
         if sys.platform == "linux":
             ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
         save(folder.processes, self._record)
@@ -65,12 +65,12 @@ class Custody:
             save(self._folder.processes, self._record)
 
     async def end_all(self) -> None:
-        if self._agent is None:
+        if self._strangers is None:
             return
         roots = self._record.children | {self._record.host}
         await ProcessTree(self._agent, self._record.mark, self._strangers, roots).end()
         self.take_stock()
-        self._agent = None
+        self._agent = self._strangers = None
 
 
 async def end_abandoned(folder: Folder) -> None:

@@ -5,7 +5,7 @@ import codecs
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Final
+from typing import Final, Literal
 
 import msgspec
 
@@ -21,6 +21,7 @@ EXCERPT_BYTES: Final = 256 * limits.KIB
 #: Streamed text is gathered for this long, so that an entry is more than a word.
 GATHER_SECONDS: Final = 0.1
 
+_GATHER_CHARACTERS: Final = 8 * ENTRY_CHARACTERS
 _FULL: Final = f"The transcript has reached {TRANSCRIPT_BYTES // limits.MIB} MiB, and stops here."
 
 
@@ -29,8 +30,7 @@ class Transcript:
         self._file = path.open("ab", buffering=0)
         self._redact, self._changed = redact, changed
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        self._kind: EntryKind = "output"
-        self._gathered = ""
+        self._gathered: dict[EntryKind, str] = {}
         self._timer: asyncio.TimerHandle | None = None
         self._full = False
         self.output = Tail()
@@ -40,38 +40,49 @@ class Transcript:
         return self._redact(clean_output(text.encode(errors="replace").decode()))
 
     def add(self, kind: EntryKind, text: str) -> None:
-        self.flush()
+        self._flush("thought", "message")
+        self._write_whole_lines()
         self._write(kind, self.safe(text))
 
-    def hear(self, output: bytes) -> None:
-        self.stream("output", self._decoder.decode(output))
+    def say(self, kind: Literal["message", "thought"], piece: str) -> None:
+        self._flush("thought" if kind == "message" else "message")
+        self._gather(kind, piece)
 
-    def stream(self, kind: EntryKind, piece: str) -> None:
-        if kind != self._kind:
-            self.flush()
-        self._kind = kind
-        self._gathered += piece
-        if len(self._gathered) > EXCERPT_BYTES:
+    def hear(self, output: bytes) -> None:
+        self._gather("output", self._decoder.decode(output))
+
+    def forget_output(self) -> None:
+        self.output = Tail()
+
+    def flush(self) -> None:
+        self._flush(*self._gathered)
+
+    def _flush(self, *kinds: EntryKind) -> None:
+        for kind in kinds:
+            self._write(kind, self.safe(self._gathered.pop(kind, "")))
+
+    def _gather(self, kind: EntryKind, piece: str) -> None:
+        self._gathered[kind] = self._gathered.get(kind, "") + piece
+        if len(self._gathered[kind]) > _GATHER_CHARACTERS:
             self._write_whole_lines()
         elif self._timer is None:
             loop = asyncio.get_running_loop()
             self._timer = loop.call_later(GATHER_SECONDS, self._write_whole_lines)
 
-    def flush(self) -> None:
-        text, self._gathered = self._gathered, ""
-        self._write(self._kind, self.safe(text))
-
     def _write_whole_lines(self) -> None:
-        """The unfinished line waits, as it may end in the first half of a secret."""
+        """An unfinished line waits, as it may end in the first half of a secret."""
         if self._timer:
             self._timer.cancel()
         self._timer = None
-        end = max(self._gathered.rfind("\n"), self._gathered.rfind("\r", 0, -1)) + 1
-        text, self._gathered = self.safe(self._gathered[:end]), self._gathered[end:]
-        if len(self._gathered) > EXCERPT_BYTES:
-            endless = self.safe(self._gathered)
-            text, self._gathered = text + endless[:-ENTRY_CHARACTERS], endless[-ENTRY_CHARACTERS:]
-        self._write(self._kind, text)
+        for kind, text in self._gathered.items():
+            end = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
+            self._write(kind, self.safe(text[:end]))
+            rest = text[end:]
+            if len(rest) > _GATHER_CHARACTERS:
+                rest = self.safe(rest)
+                self._write(kind, rest[:-ENTRY_CHARACTERS])
+                rest = rest[-ENTRY_CHARACTERS:]
+            self._gathered[kind] = rest
 
     def _write(self, kind: EntryKind, text: str) -> None:
         if kind == "output":

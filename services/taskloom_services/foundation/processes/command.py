@@ -26,9 +26,7 @@ ENDINGS: Final = {
 
 
 class CannotRun(Exception):
-    @classmethod
-    def because(cls, program: str, error: OSError) -> Self:
-        return cls(f"Cannot run {program}: {error.strerror}. If it is a script, check its #! line.")
+    """The message names the program and the cause."""
 
 
 def task_variables(task: str, url: str, token: str, attempt: int | None = None) -> dict[str, str]:
@@ -87,18 +85,34 @@ class Process(asyncio.SubprocessProtocol):
         with tempfile.TemporaryFile() as standard_input:
             standard_input.write(text.encode())
             standard_input.seek(0)
-            try:
-                transport, process = await asyncio.get_running_loop().subprocess_exec(
-                    lambda: cls(hear),
-                    *command,
-                    stdin=standard_input,
-                    stderr=subprocess.STDOUT,
-                    cwd=folder,
-                    env=environment,
-                    start_new_session=True,
-                )
-            except OSError as error:
-                raise CannotRun.because(command[0], error) from error
+            return await cls.spawn(command, environment, hear, folder, standard_input.fileno())
+
+    @classmethod
+    async def spawn(
+        cls,
+        command: Sequence[str],
+        environment: Mapping[str, str],
+        hear: Callable[[bytes], None],
+        folder: str | None,
+        stdin: int,
+        stdout: int | None = None,
+    ) -> Self:
+        """With `stdout` given, `hear` gets only the standard error."""
+        try:
+            transport, process = await asyncio.get_running_loop().subprocess_exec(
+                lambda: cls(hear),
+                *command,
+                stdin=stdin,
+                stdout=subprocess.PIPE if stdout is None else stdout,
+                stderr=subprocess.STDOUT if stdout is None else subprocess.PIPE,
+                cwd=folder,
+                env=environment,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise CannotRun(
+                f"Cannot run {command[0]}: {error.strerror}. If it is a script, check its #! line."
+            ) from error
         process._transport = transport
         return process
 

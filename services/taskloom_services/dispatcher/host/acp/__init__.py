@@ -1,0 +1,1 @@
+"""The `acp` runtime: an agent that speaks the Agent Client Protocol."""
