@@ -67,7 +67,7 @@ class Worktree:
             return commit
 
     async def remove(self, message: str = UNFINISHED_WORK) -> Removal:
-        """Commit what is uncommitted and delete the worktree, once the agent's processes have ended.
+        """Commit what is uncommitted and delete the worktree. End the agent's processes first.
 
         It needs no network and no credential. To share the last edits too, `commit` first.
         """
