@@ -1,10 +1,12 @@
 """What a task shows of the sessions that were launched for it."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Any, Final
+from typing import Final
 
 from msgspec import Struct, field
+
+from taskloom import limits
 
 
 class Purpose(StrEnum):
@@ -93,6 +95,7 @@ class Lease(Struct):
     step: Step
     until: datetime | None
     """Null once it has run out. Its record is still taken, until a newer lease is given."""
+    delivery: str | None = None
 
 
 class Delivery(Struct):
@@ -149,8 +152,6 @@ class Launch(Struct, kw_only=True):
     repository: str | None = None
     worktree: str | None = None
     branch: str | None = None
-    base: str | None = None
-    """The commit that its work is a change to."""
     credential: str | None = None
     """Names the repository credential, and is not secret."""
     has_check: bool = False
@@ -188,6 +189,28 @@ class Launch(Struct, kw_only=True):
         """The latest. Only that one can be outstanding."""
         return self.deliveries[-1] if self.deliveries else None
 
+    @property
+    def runs_until(self) -> datetime | None:
+        """When it will have used up `max_minutes`."""
+        if self.active_since is None or self.state is not LaunchState.RUNNING:
+            return None
+        return self.active_since + timedelta(minutes=self.max_minutes, seconds=-self.active_seconds)
+
+    @property
+    def asks_until(self) -> datetime | None:
+        """When its oldest unanswered request will have waited too long."""
+        patience = timedelta(seconds=limits.PERMISSION_SECONDS)
+        unanswered = (each for each in self.permissions if each.allowed is None)
+        return next((each.asked_at + patience for each in unanswered), None)
+
+    @property
+    def timers(self) -> tuple[datetime | None, ...]:
+        leased_until = self.lease.until if self.lease else None
+        return self.retry_at, leased_until, self.runs_until, self.asks_until
+
+    def forget_failures(self) -> None:
+        self.failures, self.error, self.retry_at = 0, None, None
+
 
 class Check(Struct):
     state: CheckState = CheckState.PENDING
@@ -201,7 +224,6 @@ class Handover(Struct):
     launch: str
     repository: str | None
     branch: str | None
-    base: str | None
     commit: str | None = None
     """Null until it is recorded."""
     check: Check | None = None
@@ -253,4 +275,3 @@ class TranscriptEntry(Struct):
     time: datetime
     kind: str
     text: str
-    data: dict[str, Any] = field(default_factory=dict)

@@ -8,12 +8,10 @@ from taskloom import limits, results
 from taskloom.commands import Command, TaskCommand
 from taskloom.fields import (
     Counter,
-    Metadata,
     Moment,
     NewActor,
     Reference,
     SecretHash,
-    Statement,
     Text,
     TimeoutMinutes,
 )
@@ -115,7 +113,6 @@ class StartedSession(Input):
     repository: Remark
     worktree: Remark
     branch: Remark | None = None
-    base: Commit
     credential: Remark | None = None
 
 
@@ -124,7 +121,7 @@ class RecordStep(LaunchCommand):
 
     type: Literal["launch.record"] = "launch.record"
     fence: Counter
-    error: Statement | None = None
+    error: Remark | None = None
     """It failed. For `deliver`: the runtime refused the prompt."""
     session: StartedSession | None = None
     """For `start`."""
@@ -161,9 +158,9 @@ class ReportSession(LaunchCommand):
     """All that it waits for."""
     received: Reference | None = None
     """The latest delivery that its journal shows as accepted."""
-    turn_ended: bool = False
-    """Whether the turn that this delivery began is over."""
-    ended: Statement | None = None
+    turn_ended: Text | None = None
+    """Set once the turn that this delivery began is over: to its error, if it had one."""
+    ended: Remark | None = None
     """It is gone for good, for this reason."""
     interrupted: bool = False
     """It ended because its dispatcher was stopped, which is no failure."""
@@ -173,7 +170,6 @@ class NewEntry(Input):
     time: Moment
     kind: Reference
     text: Text = ""
-    data: Metadata = Field(default_factory=dict)
 
 
 class AppendTranscript(LaunchCommand):

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from taskloom.launch import Dispatch
+from taskloom.launch import Dispatch, Handover, Launch
 from taskloom.lifecycle import HELD, WAITING, Kind, Priority, Status
 
 
@@ -90,6 +90,14 @@ class Task(Struct, kw_only=True, gc=False):
     @property
     def holder(self) -> str | None:
         return self.assignee if self.status in HELD else None
+
+    @property
+    def launches(self) -> list[Launch]:
+        return self.dispatch.launches if self.dispatch else []
+
+    @property
+    def handover(self) -> Handover | None:
+        return self.dispatch.handover if self.dispatch else None
 
     @property
     def is_stuck(self) -> bool:

@@ -28,14 +28,17 @@ class MemoryStore:
         self.workspace = workspace
         self.workspaces = {workspace}
         self.keys = {key.key: key for key in keys}
+        self.agents = {}
         self.rows = {}
         self.dependents, self.members = defaultdict(set), defaultdict(set)
         self.header = {"settings": WorkspaceSettings()}
 
     def new_ledger(self):
         actors = [Actor(key.actor, key.human) for key in self.keys.values()]
+        actors += [Actor(name, False) for name in self.agents]
         ledger = Ledger(self.workspace, actors=actors, **self.header)
         ledger.keys = {name: key for name, key in self.keys.items() if key.role == "admin"}
+        ledger.agents = dict(self.agents)
         return ledger
 
     def commit(self, ledger):
@@ -47,6 +50,7 @@ class MemoryStore:
             for links in self._links(task):
                 links.add(task_id)
         self.keys |= {name: key for name, key in ledger.keys.items() if key}
+        self.agents = dict(ledger.agents)
         self.workspaces |= {
             each.name for each in ledger.changes.administration if isinstance(each, NewWorkspace)
         }
@@ -63,6 +67,13 @@ class MemoryStore:
                 self._load_ready(ledger, need, now)
             case missing.Keys(ids):
                 ledger.keys |= {each: self.keys.get(each) for each in ids}
+            case missing.Assignments(actor):
+                ledger.assignments[actor] = [
+                    task.id
+                    for task in self.rows.values()
+                    if actor in (task.assigned_to, task.reviewer)
+                ]
+                self._load_tasks(ledger, ledger.assignments[actor])
             case missing.WorkspaceName(name):
                 ledger.other_workspaces[name] = name if name in self.workspaces else None
 

@@ -19,6 +19,11 @@ class Named(Protocol):
 
 #: Each kind's message and command.
 _WORDING: Final[Mapping[CauseKind, tuple[str, str | None]]] = {
+    CauseKind.LAUNCH_FAILING: ("{id} will be tried again, after: {detail}", "taskloom logs {id}"),
+    CauseKind.NO_DISPATCHER: (
+        "{id} waits for {detail}, and no dispatcher that runs it is online.",
+        "taskloom dispatch",
+    ),
     CauseKind.FAILED: ("{id} failed: {detail}", "taskloom retry {id}"),
     CauseKind.CANCELLED: ("{id} was cancelled.", "taskloom reactivate {id}"),
     CauseKind.HOLD: ("{id} is on hold: {detail}", "taskloom unblock {id}"),
@@ -35,6 +40,11 @@ _WORDING: Final[Mapping[CauseKind, tuple[str, str | None]]] = {
         "taskloom update {id} --scheduled-at none",
     ),
     CauseKind.RETRYING: ("{id} failed, and will be retried at {detail}.", "taskloom retry {id}"),
+    CauseKind.NO_SLOT: ("{id} waits until {detail} has a free slot.", "taskloom agents"),
+    CauseKind.LAUNCHING: ("{id} is being handed to a session of {detail}.", "taskloom logs {id}"),
+    CauseKind.REASSIGNING: ("{id} goes to {detail} once its old session is settled.", None),
+    CauseKind.COMMITTING: ("{id} waits for its work to be committed.", None),
+    CauseKind.CHECKING: ("{id} waits for its check.", None),
     CauseKind.WORKING: ("{id} is being worked on by {detail}.", None),
     CauseKind.ROLLING_UP: ("{id} has no task left, and is about to complete.", None),
 }
@@ -52,6 +62,11 @@ def cause(kind: CauseKind, task: Named, detail: str | datetime | None = None) ->
         message=message.format(id=task.id, detail=one_line(text)),
         command=command and command.format(id=task.id),
     )
+
+
+def worded(kind: CauseKind, task: Named, message: str, command: str) -> Cause:
+    """For a cause whose wording depends on more than its kind."""
+    return Cause(kind, task.id, task.title, one_line(message), command)
 
 
 def stuck(task: Named, culprit: str, status: Status) -> Cause:

@@ -6,6 +6,7 @@ from typing import Final
 from taskloom.lifecycle import OPEN, WORKING, Priority, Status
 from taskloom.results import Activity, AgentLoad, Board, Card, Cause, CauseKind, ProjectProgress
 from taskloom_services.foundation import causes
+from taskloom_services.foundation.agents import read_agents
 from taskloom_services.foundation.database import Connection, sql
 from taskloom_services.projector.cards import Dimension, Section, TaskCard
 
@@ -38,6 +39,7 @@ async def take_snapshot(
         sections[section].append(card)
         if section == Section.ATTENTION:
             attention.append(_cause(card, culprit_status))
+    pauses = await _pauses(connection, workspace)
     projects = sections[Section.PROJECTS] + sections[Section.CLOSED_PROJECTS]
 
     tallies: defaultdict[str, Counts] = defaultdict(lambda: defaultdict(Counter))
@@ -63,8 +65,8 @@ async def take_snapshot(
             priority: sum(by_priority[str(rank)][status] for status in OPEN)
             for rank, priority in enumerate(_PRIORITIES)
         },
-        attention=sorted(attention, key=lambda each: causes.URGENCY[each.kind]),
-        attention_total=troubled.total() + len(emptied),
+        attention=sorted(attention + pauses, key=lambda each: causes.URGENCY[each.kind]),
+        attention_total=troubled.total() + len(emptied) + len(pauses),
         active=[_listed(card) for card in sections[Section.ACTIVE]],
         active_total=sum(counts[status] - troubled[status] for status in WORKING),
         up_next=[_listed(card) for card in sections[Section.UP_NEXT]],
@@ -76,10 +78,19 @@ async def take_snapshot(
     )
 
 
+async def _pauses(connection: Connection, workspace: str) -> list[Cause]:
+    """They belong to no task. One that holds back every agent is listed once."""
+    agents = await read_agents(connection, workspace)
+    return [
+        Cause(CauseKind.PAUSED, "", "Launching", causes.one_line(pause.message), pause.command)
+        for pause in dict.fromkeys(agent.paused for agent in agents.values() if agent.paused)
+    ]
+
+
 def _cause(card: TaskCard, culprit_status: str) -> Cause:
     if card.alert:
         kind, message, command = card.alert
-        return Cause(CauseKind(kind), card.id, card.title, message, command)
+        return causes.worded(CauseKind(kind), card, message, command)
     match card.trouble:
         case CauseKind.STUCK:
             return causes.stuck(card, card.stuck_on[0], Status(culprit_status))

@@ -72,7 +72,9 @@ async def project_status(context: Context, query: queries.GetProjectStatus) -> P
             for task in [task for task in tasks if task.overdue][:LISTED]
         ],
         critical_path=_critical_path(members),
-        usage=reduce(Usage.plus, (_read_usage(task.usage) for task in tasks if task.usage), Usage()),
+        usage=reduce(
+            Usage.plus, (_read_usage(task.usage) for task in tasks if task.usage), Usage()
+        ),
     )
 
 

@@ -7,10 +7,12 @@ from taskloom import queries
 from taskloom.lifecycle import WORKING, Status
 from taskloom.results import Cause, CauseKind, Explanation
 from taskloom.task import Task
+from taskloom_services.foundation.agents import read_agents
 from taskloom_services.foundation.causes import URGENCY, cause
 from taskloom_services.foundation.database import sql
 from taskloom_services.foundation.documents import read_task
 from taskloom_services.reader.context import Context
+from taskloom_services.reader.session_causes import session_cause
 
 CAUSES_SHOWN: Final = 50
 
@@ -20,13 +22,21 @@ _ROOTS: Final = sql("reader", "root_causes")
 async def why(context: Context, query: queries.Why) -> Explanation:
     task = await context.task(query.task)
     rows = await context.pool.fetch(_ROOTS, context.workspace, task.id, CAUSES_SHOWN)
-    found = (_own_cause(read_task(row["document"]), row["failure"], context.now) for row in rows)
+    roots = [(read_task(row["document"]), row["failure"]) for row in rows]
+    launched = any(root.dispatch for root, _ in roots)
+    agents = await read_agents(context.pool, context.workspace) if launched else {}
+    found = (
+        session_cause(root, agents, context.now) or _own_cause(root, failure, context.now)
+        for root, failure in roots
+    )
     causes = sorted(filter(None, found), key=lambda each: URGENCY[each.kind])
     return Explanation(task, causes, omitted=rows[0]["total"] - len(rows) if rows else 0)
 
 
 def _own_cause(task: Task, failure: str | None, now: datetime) -> Cause | None:
     """What holds this task back, apart from the tasks that it waits for."""
+    if task.status is Status.COMPLETED:
+        return None
     if task.status is Status.CANCELLED:
         return cause(CauseKind.CANCELLED, task)
     if task.progress is not None:

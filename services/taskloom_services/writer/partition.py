@@ -23,6 +23,7 @@ from taskloom_services.writer.fence import PULSE_SECONDS, computing
 from taskloom_services.writer.inbox import Inbox, Item, read_items
 from taskloom_services.writer.relay import Relay
 from taskloom_services.writer.store import Store
+from taskloom_services.writer.transcripts import stream_transcripts
 from taskloom_services.writer.waiters import Waiters
 
 #: A loop that stalls for this long counts as an outage, which no lease runs out in.
@@ -122,12 +123,13 @@ class PartitionWriter:
             log.exception("a batch was refused", commands=len(batch.answers))
             self._store.forget()
             return False
-        events = {name: ledger.changes.events for name, ledger in batch.ledgers.items()}
+        committed = {name: ledger.changes for name, ledger in batch.ledgers.items()}
         self._store.committed(ledgers, task_bytes)
         for item, reply in batch.answers:
             await self._answer(item, reply)
-        for workspace, logged in events.items():
-            await self._relay.publish(workspace, logged)
+        for workspace, changes in committed.items():
+            await self._relay.publish(workspace, changes.events)
+            await stream_transcripts(self._nats, workspace, changes.administration)
         return True
 
     async def _answer(self, item: Item, reply: bytes) -> None:

@@ -11,12 +11,13 @@ from msgspec.json import Decoder
 from taskloom import limits
 from taskloom.commands import WorkspaceSettings
 from taskloom.results import Actor
+from taskloom_services.foundation.agents import read_agents
 from taskloom_services.foundation.database import Connection, sql
 from taskloom_services.foundation.keys import key_from_row
 from taskloom_services.writer.commit import Receipt
 from taskloom_services.writer.decisions import missing
 from taskloom_services.writer.decisions.ledger import Ledger
-from taskloom_services.writer.decisions.record import Record
+from taskloom_services.writer.decisions.record import DEFAULTS_BYTES, Record
 
 #: The ledgers are dropped once this much of tasks has been loaded into them or written from them.
 CACHE_BYTES: Final = 128 * limits.MIB
@@ -27,6 +28,7 @@ _KEYS: Final = sql("writer", "load_keys")
 _TASKS: Final = sql("writer", "load_tasks")
 _DOWNSTREAM: Final = sql("writer", "find_downstream")
 _READY: Final = sql("writer", "find_ready")
+_ASSIGNMENTS: Final = sql("writer", "find_assignments")
 _RECEIPTS: Final = sql("writer", "load_receipts")
 _REPLIES: Final = sql("writer", "load_replies")
 
@@ -51,6 +53,7 @@ class Store:
                 next_number=row["next_number"],
                 actors=(Actor(*actor) for actor in row["actors"]),
             )
+            ledger.agents = await read_agents(self._connection, workspace)
             await self._load_keys(ledger, row["admin_keys"])
             self._ledgers[workspace] = ledger
         return self._ledgers[workspace]
@@ -66,6 +69,10 @@ class Store:
                 await self._load_ready(ledger, need)
             case missing.Keys(ids):
                 await self._load_keys(ledger, ids)
+            case missing.Assignments(actor):
+                rows = await self._connection.fetch(_ASSIGNMENTS, ledger.workspace, actor)
+                ledger.assignments[actor] = [row["id"] for row in rows]
+                await self._load_tasks(ledger, ledger.assignments[actor])
             case missing.WorkspaceName(name):
                 ledger.other_workspaces[name] = await self._connection.fetchval(_WORKSPACE, name)
             case _:
@@ -110,17 +117,12 @@ class Store:
 
     def _cache(self, ledger: Ledger, row: asyncpg.Record) -> Record:
         task = _read_record(row["document"])
-        task.number = row["number"]
-        task.status_logged = row["status_logged"]
-        task.overdue_reported = row["overdue_reported"]
-        task.awaits_schedule = row["awaits_schedule"]
-        task.lease_expiries = row["lease_expiries"]
         ledger.tasks[task.id] = task
         if row["dependents"]:
             ledger.dependents[task.id].update(row["dependents"])
         if row["members"]:
             ledger.members[task.id].update(row["members"])
-        self._cached_bytes += len(row["document"])
+        self._cached_bytes += len(row["document"]) + DEFAULTS_BYTES
         return task
 
     async def _load_ready(self, ledger: Ledger, need: missing.ReadyTasks) -> None:

@@ -1,7 +1,7 @@
 SELECT
     id, status, kind, project, assignee, stuck, coalesce(overdue_at <= $3, false),
     CASE WHEN dispatchers IS NOT NULL THEN document -> 'dispatch' -> 'usage' END,
-    unfinished.*
+    title, hold, coalesce(blocked_by, '{}'), coalesce(stuck_on, '{}')
 FROM tasks LEFT JOIN LATERAL json_to_record(
     CASE WHEN status NOT IN ('completed', 'cancelled') THEN document END
 ) AS unfinished (title text, hold text, blocked_by text[], stuck_on text[]) ON true

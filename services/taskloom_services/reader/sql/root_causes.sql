@@ -20,13 +20,14 @@ WITH RECURSIVE upstream (id) AS (
         SELECT * FROM tasks WHERE workspace = $1 AND id = upstream.id OFFSET 0
     ) AS task
     WHERE CASE
+        WHEN task.id = $2 AND task.dispatchers <> '{}' THEN true
         WHEN task.status IN ('completed', 'cancelled') THEN task.status = 'cancelled'
         WHEN task.kind = 'project' THEN (
             SELECT completed + cancelled = total
             FROM json_to_record(task.document -> 'progress')
                 AS progress (total integer, completed integer, cancelled integer)
         )
-        ELSE task.status <> 'blocked' OR task.awaits_schedule
+        ELSE task.status <> 'blocked' OR task.wake_at IS NOT NULL
             OR task.document ->> 'hold' IS NOT NULL
     END
     ORDER BY

@@ -31,20 +31,27 @@ def create_key(turn: Turn, command: commands.CreateKey) -> Result:
         revoked_at=None,
         subject=command.subject,
     )
+    add_key(turn, key, command.secret_hash)
+    return {"workspace": turn.ledger.workspace, "key": key.key}
+
+
+def add_key(turn: Turn, key: Key, secret_hash: str) -> None:
     if _find_key(turn, key.key) is not None:
         raise errors.InvalidCommand(
             "A key with this secret exists.", "Generate a new secret.", field="secret_hash"
         )
-    turn.administration.append(NewKey(turn.ledger.workspace, key, command.secret_hash))
-    return {"workspace": turn.ledger.workspace, "key": key.key}
+    turn.administration.append(NewKey(turn.ledger.workspace, key, secret_hash))
 
 
 def revoke_key(turn: Turn, command: commands.RevokeKey) -> Result:
-    key = _find_key(turn, command.key)
+    revoke(turn, command.key)
+    return {"workspace": turn.ledger.workspace, "key": command.key}
+
+
+def revoke(turn: Turn, name: str) -> None:
+    key = _find_key(turn, name)
     if key is None:
-        raise errors.KeyNotFound(
-            f"There is no key {command.key}.", "See `taskloom key list`.", key=command.key
-        )
+        raise errors.KeyNotFound(f"There is no key {name}.", "See `taskloom key list`.", key=name)
     if key.revoked_at is None:
         if _live_admin_keys(turn) == [key]:
             raise errors.Forbidden(
@@ -53,7 +60,6 @@ def revoke_key(turn: Turn, command: commands.RevokeKey) -> Result:
             )
         turn.administration.append(RevokedKey(replace(key, revoked_at=turn.now)))
         turn.announce("key.revoked", key.key, {})
-    return {"workspace": turn.ledger.workspace, "key": key.key}
 
 
 def create_workspace(turn: Turn, command: commands.CreateWorkspace) -> Result:

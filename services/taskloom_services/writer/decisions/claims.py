@@ -9,7 +9,8 @@ from taskloom.results import NoteKind
 from taskloom_services.writer.decisions import checks, status
 from taskloom_services.writer.decisions.missing import Pool
 from taskloom_services.writer.decisions.ready import best_ready
-from taskloom_services.writer.decisions.record import Record
+from taskloom_services.writer.decisions.record import DEFAULTS_BYTES, Record
+from taskloom_services.writer.decisions.sessions import assignment, guards
 from taskloom_services.writer.decisions.turn import Result, Turn
 from taskloom_services.writer.decisions.waiting import settle
 
@@ -56,22 +57,13 @@ def assign_new(turn: Turn, task: Record, fields: commands.NewTask) -> None:
 
 def _assign(turn: Turn, task: Record, command: commands.Assign) -> Record:
     task = turn.change(task)
-    if task.assignee == task.assigned_to:
-        task.assignee = command.actor
-    task.assigned_to = command.actor
     if "reviewer" in command.model_fields_set:
         task.reviewer = command.reviewer
     if command.review_required is not None:
         task.review_required = command.review_required
     elif command.actor is not None and not turn.actor(command.actor).human:
         task.review_required = True
-    turn.emit(
-        "task.assigned",
-        task,
-        assigned_to=task.assigned_to,
-        reviewer=task.reviewer,
-        review_required=task.review_required,
-    )
+    assignment.reassign(turn, task, command.actor)
     return task
 
 
@@ -100,6 +92,7 @@ def claim(turn: Turn, command: commands.Claim) -> Result:
             task=task.id,
             assigned_to=task.assigned_to,
         )
+    guards.check_claimant(turn, task)
     return {"task": _claim(turn, task, command)}
 
 
@@ -113,7 +106,7 @@ def claim_next(turn: Turn, command: commands.ClaimNext) -> Result:
     claimed: list[Record] = []
     size = 0
     for task in best_ready(turn, pool_of(turn.caller.actor, command), command.count):
-        size += len(task.document)
+        size += len(task.document) + DEFAULTS_BYTES
         if claimed and size > CLAIMED_BYTES:
             break
         claimed.append(_claim(turn, task, command))
@@ -171,10 +164,14 @@ def requeued(turn: Turn, command: commands.Requeue) -> Record:
 
 def block(turn: Turn, command: commands.Block) -> Result:
     task = turn.change(checks.movable_task(turn, command))
-    task.hold, task.hold_by = command.reason, turn.caller.actor
-    status.end_claim(task)
-    turn.emit_with_note("task.blocked", task, NoteKind.HOLD, command.reason, stuck_on=task.stuck_on)
+    put_on_hold(turn, task, command.reason)
     return {"task": task}
+
+
+def put_on_hold(turn: Turn, task: Record, reason: str) -> None:
+    task.hold, task.hold_by = reason, turn.caller.actor
+    status.end_claim(task)
+    turn.emit_with_note("task.blocked", task, NoteKind.HOLD, reason, stuck_on=task.stuck_on)
 
 
 def unblock(turn: Turn, command: commands.Unblock) -> Result:

@@ -35,11 +35,17 @@ class Keys(NamedTuple):
     ids: Collection[str]
 
 
+class Assignments(NamedTuple):
+    """The tasks that wait for an actor's work or review."""
+
+    actor: str
+
+
 class WorkspaceName(NamedTuple):
     name: str
 
 
-Need = Tasks | Downstream | ReadyTasks | Keys | WorkspaceName
+Need = Tasks | Downstream | ReadyTasks | Keys | Assignments | WorkspaceName
 
 
 class Missing(Exception):

@@ -6,6 +6,7 @@ from taskloom.results import NoteKind
 from taskloom_services.writer.decisions import checks, status
 from taskloom_services.writer.decisions.claims import requeued
 from taskloom_services.writer.decisions.record import Record
+from taskloom_services.writer.decisions.sessions import assignment, guards
 from taskloom_services.writer.decisions.turn import Result, Turn
 from taskloom_services.writer.decisions.waiting import tell_dependents
 
@@ -16,9 +17,9 @@ def submit(turn: Turn, command: commands.Submit) -> Result:
 
 def complete(turn: Turn, command: commands.Complete) -> Result:
     task = _reported(turn, command)
-    if task.review_required:
+    if task.review_required or (task.dispatch and guards.hold_for_check(task.dispatch)):
         return {"task": _send_to_review(turn, task), "unblocked_tasks": []}
-    return _complete(turn, task, NoteKind.SUMMARY, task.summary)
+    return finish(turn, task, NoteKind.SUMMARY, task.summary)
 
 
 def _reported(turn: Turn, command: commands.Report) -> Record:
@@ -36,7 +37,7 @@ def _send_to_review(turn: Turn, task: Record) -> Record:
     return task
 
 
-def _complete(turn: Turn, task: Record, kind: NoteKind, text: str | None) -> Result:
+def finish(turn: Turn, task: Record, kind: NoteKind, text: str | None) -> Result:
     status.close(turn, task, Status.COMPLETED)
     event = turn.emit_with_note("task.completed", task, kind, text)
     return {"task": task, "unblocked_tasks": tell_dependents(turn, [task], event).unblocked}
@@ -45,20 +46,25 @@ def _complete(turn: Turn, task: Record, kind: NoteKind, text: str | None) -> Res
 def approve(turn: Turn, command: commands.Approve) -> Result:
     task = checks.movable_task(turn, command)
     if checks.is_repeat(task, command):
-        return {"task": task, "unblocked_tasks": []}
+        return {"task": assignment.hurry(turn, task), "unblocked_tasks": []}
+    guards.check_approvable(task)
     task = turn.change(task)
     task.approved_by = turn.caller.actor
-    return _complete(turn, task, NoteKind.FEEDBACK, command.feedback)
+    return finish(turn, task, NoteKind.FEEDBACK, command.feedback)
 
 
 def reject(turn: Turn, command: commands.Reject) -> Result:
     task = turn.change(checks.movable_task(turn, command))
-    task.status = Status.IN_PROGRESS
     # Also for work that was submitted by choice: the fix must not skip its review.
     task.review_required = True
-    status.start_timers(turn, task)
-    turn.emit_with_note("task.rejected", task, NoteKind.FEEDBACK, command.feedback)
+    send_back(turn, task, command.feedback)
     return {"task": task}
+
+
+def send_back(turn: Turn, task: Record, feedback: str) -> None:
+    task.status = Status.IN_PROGRESS
+    status.start_timers(turn, task)
+    turn.emit_with_note("task.rejected", task, NoteKind.FEEDBACK, feedback)
 
 
 def fail(turn: Turn, command: commands.Fail) -> Result:
@@ -76,6 +82,7 @@ def fail_task(turn: Turn, task: Record, reason: str) -> Result:
 def cancel(turn: Turn, command: commands.Cancel) -> Result:
     task = checks.movable_task(turn, command)
     if checks.is_repeat(task, command):
+        task = assignment.hurry(turn, task)
         return {"task": task, "stuck_tasks": [], "unblocked_tasks": [], "cancelled_tasks": []}
     members = turn.descendants(task)
     for member in members:
@@ -131,6 +138,6 @@ def reconcile(turn: Turn, command: commands.Reconcile) -> Result:
         return {"task": task}
     turn.change(task)
     if task.status is not Status.COMPLETED:
-        return _complete(turn, task, NoteKind.NOTE, None)
+        return finish(turn, task, NoteKind.NOTE, None)
     status.requeue(turn, task, keep_assignment=False)
     return _revived(turn, task, "task.reopened")

@@ -6,6 +6,7 @@ from typing import Final
 from taskloom_services.writer.decisions.ledger import ReadyQueue
 from taskloom_services.writer.decisions.missing import Missing, Pool, ReadyTasks
 from taskloom_services.writer.decisions.record import Record
+from taskloom_services.writer.decisions.sessions.guards import is_kept_for_a_session
 from taskloom_services.writer.decisions.turn import Turn
 
 READ_AHEAD: Final = 4
@@ -42,6 +43,7 @@ def _is_in(turn: Turn, task: Record, pool: Pool) -> bool:
     return (
         task.is_ready(turn.now)
         and task.assigned_to in (None, pool.actor)
+        and (task.dispatch is None or not is_kept_for_a_session(task))
         and pool.kind in (None, task.kind)
         and all(tag in task.tags for tag in pool.tags)
         and (pool.project is None or any(pool.project == up.id for up in turn.ancestors(task)))

@@ -3,6 +3,6 @@ WITH actor AS (
     ON CONFLICT DO NOTHING
 )
 INSERT INTO keys (
-    workspace, key, actor, role, secret_hash, runtime, session_id, created_at, subject
+    workspace, key, actor, role, secret_hash, runtime, session_id, created_at, subject, task
 )
-VALUES ($1, $2, $3, $5, $6, $7, $8, $9, $10)
+VALUES ($1, $2, $3, $5, $6, $7, $8, $9, $10, $11)
