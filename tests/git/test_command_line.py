@@ -1,52 +1,60 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 
-from taskloom import Client
+from taskloom.connection import Connection
+from taskloom.tokens import Token
 from taskloom_services.cli.gateway import Gateway
-from taskloom_services.dispatcher.git import Branch, Dependency, Remote, Worktree
+from taskloom_services.dispatcher.git import Branch, Dependency, Remote
 from tests.cli.shell import Shell
 from tests.git.machine import Machine
+from tests.support import Team
 from tests.support.repositories import commit, git, write
 
 
 @dataclass
 class Sessions:
-    """Does what a dispatcher and its agent would, on tasks of a real server."""
+    """Does what a dispatcher and its agent would."""
 
-    loom: Client
+    team: Team
     machine: Machine
-    commits: dict[str, str | None]
-
-    async def do(self, name, files, *, recorded=True, ending="complete"):
-        task = await self.loom.claim(name, start=True)
-        branch = Branch.of(self.loom.workspace, name, task.created_at)
-        place = self.machine.worktree(name)
-        worktree = Worktree(place.repository, place.path, branch, place.remote)
-        await worktree.prepare([Dependency(each, self.commits[each]) for each in task.depends_on])
-        write(worktree.path, files)
-        made = await worktree.commit(f"Do {name}")
-        self.commits[name] = made if recorded else None
-        await getattr(self.loom, ending)(name, summary="Done")
+    token: str
 
     async def add(self, name, files, *depends_on, **options):
-        await self.loom.create(f"Title of {name}", task=name, depends_on=list(depends_on))
+        await self.team.admin.create(f"Title of {name}", task=name, depends_on=list(depends_on))
         await self.do(name, files, **options)
+
+    async def do(self, name, files, *, recorded=True, approved=True):
+        self.send("agent.register", agent="fixer", runtime="process", max_sessions=10)
+        task = await self.team.admin.assign(name, "fixer")
+        launch = {"task": name, "launch": task.dispatch.launches[-1].id}
+        key = Token.generate(self.team.workspace)
+        start = self.send("launch.reserve", step="start", secret_hash=key.secret_hash, **launch)
+        branch = Branch.of(self.team.workspace, name, task.created_at)
+        worktree = replace(self.machine.worktree(name), branch=branch)
+        await worktree.prepare([Dependency(*each) for each in start["commits"].items()])
+        session = {"repository": "checkout", "worktree": str(worktree.path)}
+        self.send("launch.record", fence=start["fence"], session=session, **launch)
+        agent = self.gateway(key.text)
+        agent.command("task.claim", task=name, start=True)
+        write(worktree.path, files)
+        agent.command("task.submit", task=name, summary="Done")
+        if recorded:
+            fence = self.send("launch.reserve", step="commit", **launch)["fence"]
+            self.send("launch.record", fence=fence, commit=await worktree.commit("Do it"), **launch)
+        if approved:
+            await self.team.admin.approve(name)
+
+    def send(self, name, **fields):
+        return self.gateway(self.token).command(name, dispatcher="desk", **fields)
+
+    def gateway(self, token):
+        return Gateway(Connection(self.team.env["TASKLOOM_URL"], token))
 
 
 @pytest.fixture
-def sessions(loom, machine, monkeypatch):
-    commits, query = {}, Gateway.query
-
-    def with_handovers(*arguments, **fields):
-        result = query(*arguments, **fields)
-        for task in result["tasks"] if "tasks" in result else [result["task"]]:
-            if task["id"] in commits:
-                task["dispatch"] = {"handover": {"commit": commits[task["id"]]}}
-        return result
-
-    monkeypatch.setattr(Gateway, "query", with_handovers)
-    return Sessions(loom, machine, commits)
+async def sessions(team, machine):
+    return Sessions(team, machine, await team.token_for("desk", "dispatcher"))
 
 
 @pytest.fixture
@@ -127,7 +135,7 @@ async def test_the_users_edits_stop_a_landing(sessions, shell, machine, file, re
 
 @pytest.mark.parametrize(
     ("options", "reason"),
-    [({"ending": "submit"}, "taskloom approve a"), ({"recorded": False}, "not recorded yet")],
+    [({"approved": False}, "taskloom approve a"), ({"recorded": False}, "not recorded yet")],
 )
 async def test_work_that_is_not_ready_does_not_land(sessions, shell, machine, options, reason):
     await sessions.add("a", {"a": "1"}, **options)
@@ -164,7 +172,7 @@ async def test_a_diff_shows_control_characters_and_obeys_none(
     sessions, shell, machine, monkeypatch
 ):
     await sessions.add("a", {"a": "1"})
-    await sessions.add("b", {"b\n\x1b": "\x1b]0;title\x07 \u202e\n"}, "a", ending="submit")
+    await sessions.add("b", {"b\n\x1b": "\x1b]0;title\x07 \u202e\n"}, "a", approved=False)
     (machine.checkout / "folder").mkdir()
     monkeypatch.chdir("folder")
 
