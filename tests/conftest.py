@@ -1,7 +1,7 @@
 """Fixtures for tests against real servers."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -10,7 +10,9 @@ import pytest
 from taskloom import Client
 from taskloom_services.local import SERVICES
 from tests.support import Servers, Stack, StackFactory, Team
+from tests.support.model import MockModel
 from tests.support.node import install_node_tools
+from tests.support.opencode import Opencode
 
 
 @pytest.fixture(scope="session")
@@ -62,3 +64,10 @@ def loom(team: Team) -> Client:
 async def node_tools() -> Path:
     """The folder of `node` and the programs of tests/node. Put it first on PATH to run them."""
     return await install_node_tools()
+
+
+@pytest.fixture
+def opencode(node_tools: Path, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Opencode]:
+    """A real agent. Set `opencode.model.plan`, and use `opencode.profile` as its table."""
+    with MockModel().serving() as model:
+        yield Opencode(model, node_tools, tmp_path_factory.mktemp("opencode"))

@@ -182,4 +182,7 @@ class BlockingClient(_Twin[Client]):
     create_workspace = _blocking(Client.create_workspace)
     configure = _blocking(Client.configure)
     rebuild_board = _blocking(Client.rebuild_board)
+    import_tasks = _blocking(Client.import_tasks)
+    export_tasks = _blocking(Client.export_tasks)
+    export_notes = _blocking(Client.export_notes)
     list_dead_letters = _blocking(Client.list_dead_letters)

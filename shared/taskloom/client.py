@@ -7,7 +7,6 @@ from collections import OrderedDict
 from collections.abc import (
     AsyncGenerator,
     AsyncIterator,
-    Awaitable,
     Collection,
     Mapping,
     Sequence,
@@ -16,7 +15,7 @@ from typing import Any, Final, Self, Unpack
 
 from msgspec import convert
 
-from taskloom import claiming, limits, options, results
+from taskloom import claiming, limits, options, results, transfer
 from taskloom.agent import AgentReport
 from taskloom.connection import resolve
 from taskloom.errors import Refusal
@@ -29,6 +28,7 @@ from taskloom.results import Outcome
 from taskloom.session import open_link
 from taskloom.subscription import follow
 from taskloom.task import Task
+from taskloom.task_reply import TaskReply, TaskT, read_outcome, read_task
 from taskloom.tokens import Token
 
 ATTEMPTS_REMEMBERED: Final = 100_000
@@ -92,7 +92,8 @@ class Client:
 
     async def create(self, title: str, **fields: Unpack[options.CreateOptions]) -> Task:
         """Create a task. `task` chooses its id."""
-        return convert((await self.command("task.create", title=title, **fields))["task"], Task)
+        request = self._request("task.create", {"title": title, **fields})
+        return self._task(await self._link.typed_command(request, read_task))
 
     async def create_project(
         self,
@@ -149,14 +150,23 @@ class Client:
     async def claim(self, task: str, **rest: Unpack[options.ClaimOptions]) -> Task:
         """Become a task's holder."""
         claim = self._request("task.claim", {"task": task, **rest})
-        reply = self._link.command(claiming.with_deadline(self._link, claim))
-        return (await self._claimed(claim, reply))[0]
+        request = claiming.with_deadline(self._link, claim)
+        try:
+            reply = await self._link.typed_command(request, read_task)
+        except asyncio.CancelledError:
+            self._abandon(claim)
+            raise
+        return self._hold(self._task(reply))
 
     async def claim_next(self, **rest: Unpack[options.ClaimNextOptions]) -> builtins.list[Task]:
         """Claim the best ready tasks. The list is empty if none came within `wait_seconds`."""
         claim = self._request("task.claim_next", {**rest})
-        reply = claiming.claim_next(self._link, claim)
-        return await self._claimed(claim, reply)
+        try:
+            reply = await claiming.claim_next(self._link, claim)
+        except asyncio.CancelledError:
+            self._abandon(claim)
+            raise
+        return [self._hold(task) for task in convert(self._result(reply), results.Claimed).tasks]
 
     async def start(self, task: str, **guards: Unpack[options.Guards]) -> Task:
         """Begin work on a claimed task."""
@@ -373,6 +383,31 @@ class Client:
         """Have the board rebuilt from the log."""
         await self.command("board.rebuild")
 
+    async def import_tasks(
+        self,
+        tasks: Sequence[Mapping[str, Any]] = (),
+        *,
+        additions: Sequence[Mapping[str, Any]] = (),
+        completions: Mapping[str, Any] | None = None,
+    ) -> transfer.Imported:
+        """Create tasks with their statuses, times and notes: all or nothing."""
+        fields = {"tasks": tasks, "additions": additions, "completions": completions or {}}
+        return convert(await self.command("task.import", **fields), transfer.Imported)
+
+    async def export_tasks(
+        self, after: str | None = None, *, changed_since: int = 0
+    ) -> transfer.ExportedTasks:
+        """Read a page of all tasks, in the order of their ids."""
+        result = await self.query("task.export", after=after, changed_since=changed_since)
+        return convert(result, transfer.ExportedTasks)
+
+    async def export_notes(
+        self, after_task: str | None = None, after: int = 0
+    ) -> transfer.ExportedNotes:
+        """Read a page of all notes, by task and then oldest first."""
+        result = await self.query("note.export", after_task=after_task, after=after)
+        return convert(result, transfer.ExportedNotes)
+
     async def list_dead_letters(self, limit: int = 50) -> builtins.list[results.DeadLetter]:
         """List the latest command messages that could not be read."""
         result = await self.query("dead_letter.list", limit=limit)
@@ -386,14 +421,15 @@ class Client:
         self.seq = max(self.seq, reply["seq"])
         return result
 
+    def _task(self, reply: TaskReply[TaskT]) -> TaskT:
+        self.seq = max(self.seq, reply.seq)
+        return reply.task()
+
     async def _act(self, name: str, task: str, rest: Mapping[str, Any], **fields: Any) -> Outcome:
-        fields = {
-            key: value for key, value in fields.items() if value is not None or key == "actor"
-        }
         if self._speaks_as_holder(name, task):
             fields["attempt"] = self._attempts[task]
-        result = await self.command(name, task=task, **fields | dict(rest))
-        outcome = convert(result.pop("task") | result, Outcome)
+        request = self._request(name, {"task": task, **fields, **rest})
+        outcome = self._task(await self._link.typed_command(request, read_outcome))
         if outcome.status not in HELD:
             self._holding.discard(task)
         return outcome
@@ -405,27 +441,25 @@ class Client:
         move = MOVES.get(name)
         return move is not None and move.who is Who.HOLDER_OR_MANAGER and task in self._holding
 
-    async def _claimed(self, claim: Json, reply: Awaitable[Json]) -> builtins.list[Task]:
-        try:
-            tasks = _tasks_in(self._result(await reply))
-        except asyncio.CancelledError:
-            withdrawal = asyncio.create_task(self._withdraw(claim))
-            self._withdrawals.add(withdrawal)
-            withdrawal.add_done_callback(self._withdrawals.discard)
-            raise
-        for task in tasks:
-            self._attempts[task.id] = task.attempt
-            self._attempts.move_to_end(task.id)
-            self._holding.add(task.id)
-        while len(self._attempts) > ATTEMPTS_REMEMBERED:
+    def _hold(self, task: Task) -> Task:
+        self._attempts[task.id] = task.attempt
+        self._attempts.move_to_end(task.id)
+        self._holding.add(task.id)
+        if len(self._attempts) > ATTEMPTS_REMEMBERED:
             self._holding.discard(self._attempts.popitem(last=False)[0])
-        return tasks
+        return task
+
+    def _abandon(self, claim: Json) -> None:
+        withdrawal = asyncio.create_task(self._withdraw(claim))
+        self._withdrawals.add(withdrawal)
+        withdrawal.add_done_callback(self._withdrawals.discard)
 
     async def _withdraw(self, claim: Json) -> None:
         """The caller has left, so whatever its claim wins must go back to the pool."""
         with contextlib.suppress(Refusal):
             won = result_of(await claiming.withdraw(self._link, claim))
-            await self._jobs.give_back(_tasks_in(won))
+            tasks = won["tasks"] if "tasks" in won else [won["task"]]
+            await self._jobs.give_back(convert(tasks, list[Task]))
 
     async def _events(
         self, after: int, task: str | None, types: Collection[str]
@@ -434,11 +468,3 @@ class Client:
             async for raw in events:
                 if task in (None, raw["subject"]) and (not types or raw["type"] in types):
                     yield Event.model_validate(raw)
-
-
-def _tasks_in(result: Json) -> list[Task]:
-    return (
-        convert(result["tasks"], list[Task])
-        if "tasks" in result
-        else [convert(result["task"], Task)]
-    )

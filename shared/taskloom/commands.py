@@ -39,6 +39,8 @@ class Command(Request):
 
     deadline: Moment | None = None
     """After this time the command is answered EXPIRED instead of being applied."""
+    sparse: bool = False
+    """Leave the fields that are at their default out of the reply's tasks."""
 
     @classmethod
     def __pydantic_init_subclass__(cls, **_: object) -> None:

@@ -48,8 +48,8 @@ def find_config() -> Path | None:
     return None
 
 
-def configured_workspace() -> str | None:
-    path = find_config()
+def configured_workspace(config: Path | None = None) -> str | None:
+    path = config or find_config()
     if path is None:
         return None
     import re
@@ -66,7 +66,9 @@ def configured_workspace() -> str | None:
     raise InvalidCommand(f"`workspace` in {path} is not a workspace's name.", "Correct the file.")
 
 
-def resolve(url: str | None = None, token: str | None = None) -> Connection:
+def resolve(
+    url: str | None = None, token: str | None = None, *, config: Path | None = None
+) -> Connection:
     """The arguments, else TASKLOOM_URL and TASKLOOM_TOKEN, else the local server and its admin."""
     url = url or os.environ.get("TASKLOOM_URL")
     token = token or os.environ.get("TASKLOOM_TOKEN")
@@ -82,11 +84,11 @@ def resolve(url: str | None = None, token: str | None = None) -> Connection:
     # The local admin's token must never go to some other server.
     if url and url.rstrip("/") not in (local.get("url"), local.get("nats_url")):
         raise Unauthenticated(f"There is no token for {url}.", "Set TASKLOOM_TOKEN.")
-    return Connection(local["url"], token or _admin_token(folder, local), local["nats_url"])
+    return Connection(local["url"], token or _admin_token(folder, local, config), local["nats_url"])
 
 
-def _admin_token(folder: Path, local: dict[str, str]) -> str:
-    workspace = configured_workspace()
+def _admin_token(folder: Path, local: dict[str, str], config: Path | None) -> str:
+    workspace = configured_workspace(config)
     if workspace is None or workspace == local["workspace"]:
         return local["token"]
     try:

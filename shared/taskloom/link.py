@@ -5,20 +5,22 @@ import contextlib
 import itertools
 import secrets
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Final, Self
+from typing import Any, Final, Self, TypeVar
 
 import nats.errors
+from msgspec import MsgspecError, Raw, Struct
+from msgspec.json import Decoder
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 
 from taskloom import limits
 from taskloom.errors import InvalidCommand, Refusal, Unavailable
 from taskloom.messages import (
+    failure,
     json_array,
     message_too_large,
-    refusal_reply,
     request_id,
     split_by_size,
 )
@@ -36,6 +38,15 @@ _CHECK_SECONDS: Final = 0.1
 _LONG_AGO: Final = "2000-01-01T00:00:00Z"
 
 Json = dict[str, Any]
+_Reply = TypeVar("_Reply")
+
+
+class _Addressed(Struct, gc=False):
+    id: str | None
+
+
+_read_array: Final = Decoder(list[Raw]).decode
+_read_address: Final = Decoder(_Addressed).decode
 
 
 @dataclass(slots=True, eq=False)
@@ -43,7 +54,8 @@ class _Call:
     request: Json
     body: bytes
     subject: str
-    reply: asyncio.Future[Json]
+    read: Callable[[Raw], Any]
+    reply: asyncio.Future[Any]
     began: float
     resend_at: float
 
@@ -61,8 +73,6 @@ class Link:
         self.timeout = timeout
         self.sender = Sender(workspace, key, secrets.token_hex(8))
         self._commands, self._queries = self.sender.commands, self.sender.queries
-        # Ids that rise keep the writer's index of receipts compact.
-        self._id_prefix = f"{time.time_ns() // 1_000_000:x}{self.sender.client}"
         self._numbers = itertools.count()
         self._loop = asyncio.get_running_loop()
         # A list, because the gateway's callers may repeat an id that is still in flight.
@@ -96,18 +106,24 @@ class Link:
         return bool(self._calls)
 
     def new_id(self) -> str:
-        return f"{self._id_prefix}{next(self._numbers):07x}"
+        # Ids that rise spare the writer a search for each one's receipt.
+        return f"{time.time_ns() >> 20:x}{self.sender.client}{next(self._numbers):07x}"
 
     def command(self, request: Json) -> asyncio.Future[Json]:
-        return self._enqueue(self._commands, request)
+        return self._enqueue(self._commands, request, from_json)
+
+    def typed_command(self, request: Json, read: Callable[[Raw], _Reply]) -> asyncio.Future[_Reply]:
+        """Decode the reply straight into its type, without the cost of plain data first."""
+        request["sparse"] = True  # The type knows the defaults.
+        return self._enqueue(self._commands, request, read)
 
     def query(self, request: Json) -> asyncio.Future[Json]:
         """Queries are answered in any order, so each goes under a new id."""
-        return self._enqueue(self._queries, {**request, "id": self.new_id()})
+        return self._enqueue(self._queries, {**request, "id": self.new_id()}, from_json)
 
     def commands_in_order(self, requests: Iterable[Json]) -> list[asyncio.Future[Json]]:
         """Send commands in one message, which is what guarantees their order."""
-        calls = [self._call(self._commands, request) for request in requests]
+        calls = [self._call(self._commands, request, from_json) for request in requests]
         self._outbox.append([call for call in calls if not call.reply.done()])
         return [call.reply for call in calls]
 
@@ -123,17 +139,19 @@ class Link:
             _refuse(call, refusal)
         self._calls.clear()
 
-    def _enqueue(self, subject: str, request: Json) -> asyncio.Future[Json]:
-        call = self._call(subject, request)
+    def _enqueue(
+        self, subject: str, request: Json, read: Callable[[Raw], _Reply]
+    ) -> asyncio.Future[_Reply]:
+        call = self._call(subject, request, read)
         if not call.reply.done():
             # A message is answered as a whole, so a request that may wait travels alone.
             self._outbox.append([call] if wait_seconds(request) else call)
         return call.reply
 
-    def _call(self, subject: str, request: Json) -> _Call:
+    def _call(self, subject: str, request: Json, read: Callable[[Raw], Any]) -> _Call:
         now = time.monotonic()
         call = _Call(
-            request, b"", subject, self._loop.create_future(), now, now + RESEND_SECONDS[0]
+            request, b"", subject, read, self._loop.create_future(), now, now + RESEND_SECONDS[0]
         )
         try:
             call.body = self._encode(request)
@@ -192,16 +210,16 @@ class Link:
                 await self.nats.publish(calls[0].subject, json_array(group))
 
     async def _receive(self, message: Msg) -> None:
-        content = from_json(message.data)
-        for reply in content if isinstance(content, list) else [content]:
-            calls = self._calls.get(reply["id"], [])
-            while calls:
-                waiter = calls.pop(0).reply
-                if not waiter.done():
-                    waiter.set_result(reply)
-                    break
-            if not calls:
-                self._calls.pop(reply["id"], None)
+        data = message.data
+        for reply in _read_array(data) if data.startswith(b"[") else [Raw(data)]:
+            answered = _read_address(reply).id or ""
+            calls = self._calls.pop(answered, [])
+            while calls and calls[0].reply.done():
+                del calls[0]
+            if calls:
+                _settle(calls.pop(0), reply)
+            if calls:
+                self._calls[answered] = calls
 
     async def _resend(self) -> None:
         while True:
@@ -258,8 +276,15 @@ def _resend_group(call: _Call) -> tuple[str, bool]:
     return call.subject, bool(wait_seconds(call.request))
 
 
+def _settle(call: _Call, reply: Raw) -> None:
+    try:
+        call.reply.set_result(call.read(reply))
+    except MsgspecError as error:
+        call.reply.set_exception(error)
+
+
 def _refuse(call: _Call, refusal: Refusal) -> None:
-    call.reply.set_result(refusal_reply(call.request["id"], refusal))
+    _settle(call, Raw(failure(request_id(call.request), refusal)))
 
 
 def result_of(reply: Json) -> Json:

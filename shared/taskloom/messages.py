@@ -8,7 +8,7 @@ from typing import Any, Final, Generic, TypeVar
 
 from pydantic import ValidationError
 
-from taskloom import commands, launch_commands, limits, queries
+from taskloom import commands, launch_commands, limits, queries, transfer
 from taskloom.errors import Forbidden, InvalidCommand, LimitExceeded, Refusal
 from taskloom.lifecycle import RIGHTS, Role
 from taskloom.request import Request
@@ -101,8 +101,8 @@ class Catalogue(Generic[RequestT]):
         )
 
 
-COMMANDS: Final = Catalogue(commands.Command, commands, launch_commands)
-QUERIES: Final = Catalogue(queries.Query, queries)
+COMMANDS: Final = Catalogue(commands.Command, commands, launch_commands, transfer)
+QUERIES: Final = Catalogue(queries.Query, queries, transfer)
 
 
 def require_role(role: Role, needed: Role, action: str) -> None:

@@ -185,7 +185,7 @@ class ListLaunches(Query):
 
 
 class ListTranscript(TaskQuery):
-    """Replay a session's transcript. The oldest entries of a very long one are gone."""
+    """Replay a session's transcript. A very long one is cut off."""
 
     returns = results.TranscriptPage
     type: Literal["transcript.list"] = "transcript.list"

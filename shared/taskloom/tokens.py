@@ -33,7 +33,10 @@ class Token(NamedTuple):
 
     @classmethod
     def generate(cls, workspace: str) -> Self:
-        secret = secrets.token_urlsafe(32)
+        return cls.of(workspace, secrets.token_urlsafe(32))
+
+    @classmethod
+    def of(cls, workspace: str, secret: str) -> Self:
         return cls(workspace, key_id(hash_secret(secret)), secret)
 
     @classmethod

@@ -17,7 +17,7 @@ from taskloom.wire import UNENCODABLE, to_json
 
 Location = Sequence[str | int]
 
-_UNSTORABLE: Final = re.compile("[\0\ud800-\udfff]")
+UNSTORABLE: Final = re.compile("[\0\ud800-\udfff]")
 _TASK_FIELDS: Final = frozenset(Task.__struct_fields__)
 _PROBLEMS_SHOWN: Final = 5
 _PROBLEMS_LOOKED_AT: Final = 10_000
@@ -68,7 +68,7 @@ def plan_label(index: int, task_id: object, title: object) -> str:
 def _find_unstorable(raw: object, depth: int = 0) -> tuple[Location, str] | None:
     """The first place whose text cannot be stored, and the character that cannot."""
     if isinstance(raw, str):
-        found = _UNSTORABLE.search(raw)
+        found = UNSTORABLE.search(raw)
         return ((), found[0]) if found else None
     if depth == _DEPTH_SEARCHED or not isinstance(raw, dict | list) or _is_storable(raw):
         return None
@@ -129,4 +129,4 @@ def _path(location: Location) -> str:
 
 
 def _short(text: str) -> str:
-    return _UNSTORABLE.sub("?", text[: limits.ID_CHARACTERS])
+    return UNSTORABLE.sub("?", text[: limits.ID_CHARACTERS])

@@ -40,7 +40,7 @@ async def test_a_new_workspace_keeps_its_token_private(stack: Stack) -> None:
 async def test_init_extends_the_config_once_and_commands_follow_it(
     stack: Stack, tmp_path: Path
 ) -> None:
-    local, config = Shell(stack.env), tmp_path / "taskloom.toml"
+    local, config = Shell(stack.env).setting(PATH=""), tmp_path / "taskloom.toml"
     config.write_text('[agents.fixer]\nruntime = "process"\n')
 
     assert (await local.json("init cli-repo"))["created"]

@@ -48,7 +48,7 @@ def test_every_field_of_a_task_command_has_an_option(name: str) -> None:
     command = taskloom.get_command(ROOT, verb)
 
     assert command is not None
-    fields = COMMANDS.models[name].model_fields.keys() - {"id", "type", "deadline"}
+    fields = COMMANDS.models[name].model_fields.keys() - {"id", "type", "deadline", "sparse"}
     assert fields <= {parameter.name for parameter in command.params}
 
 

@@ -20,6 +20,9 @@ METHODS = {
     "key.list": "list_keys",
     "workspace.create": "create_workspace",
     "workspace.get": "info",
+    "task.import": "import_tasks",
+    "task.export": "export_tasks",
+    "note.export": "export_notes",
     "board.get": "board",
     "board.rebuild": "rebuild_board",
     "dead_letter.list": "list_dead_letters",
@@ -30,7 +33,7 @@ METHODS = {
     "permission.answer": "answer_permission",
 }
 #: The client fills in the first three. The last two are optional on any command.
-NOT_COMPARED = {"id", "type", "secret_hash", "command_id", "deadline"}
+NOT_COMPARED = {"id", "type", "secret_hash", "command_id", "deadline", "sparse", "subject"}
 
 REQUESTS = {
     name: model

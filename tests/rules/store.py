@@ -11,16 +11,11 @@ from taskloom_services.writer.decisions import missing
 from taskloom_services.writer.decisions.ledger import Ledger, NewWorkspace
 from taskloom_services.writer.decisions.record import Record
 
-COLUMNS = ("number", "status_logged", "overdue_reported", "awaits_schedule", "lease_expiries")
-
 read_record = Decoder(Record).decode
 
 
 def copy_through_json(task):
-    copy = read_record(task.document)
-    for name in COLUMNS:
-        setattr(copy, name, getattr(task, name))
-    return copy
+    return read_record(task.document)
 
 
 class MemoryStore:

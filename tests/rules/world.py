@@ -11,8 +11,9 @@ from taskloom.messages import COMMANDS
 from taskloom.results import Key
 from taskloom.subjects import FIRST_WORKSPACE
 from taskloom_services.projector.cards import fold, touched_tasks
-from taskloom_services.writer.decisions.decide import decide, write_reply
+from taskloom_services.writer.decisions.decide import decide
 from taskloom_services.writer.decisions.missing import Missing
+from taskloom_services.writer.decisions.reply import write_reply
 from taskloom_services.writer.decisions.turn import Turn
 from tests.rules.store import MemoryStore
 

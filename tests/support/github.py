@@ -12,13 +12,12 @@ import json
 import os
 import secrets
 import subprocess
-import threading
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -26,6 +25,7 @@ import jwt
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from tests.support.loopback import serving_on_loopback
 from tests.support.repositories import git
 
 APP_ID = "4242"
@@ -84,13 +84,8 @@ class MockGitHub:
             _app_key().private_bytes(pem, form, serialization.NoEncryption())
         )
         handler = type("Handler", (_Handler,), {"github": github})
-        with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-            github.url = f"http://127.0.0.1:{server.server_port}"
-            threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-            try:
-                yield github
-            finally:
-                server.shutdown()
+        with serving_on_loopback(handler) as github.url:
+            yield github
 
     @property
     def bare(self) -> Path:

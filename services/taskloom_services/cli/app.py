@@ -12,7 +12,11 @@ from taskloom_services.cli import EXIT_INTERRUPTED, EXIT_NO_SERVER, EXIT_REFUSED
 #: The help's sections, each with its modules and the commands in them.
 #: A module is imported only when one of its commands is wanted.
 SECTIONS: Final[Mapping[str, Mapping[str, str]]] = {
-    "Run the server": {"server": "up down status doctor serve", "demo": "demo"},
+    "Run the server": {
+        "server": "up down status doctor serve",
+        "dispatching": "dispatch",
+        "demo": "demo",
+    },
     "Plan": {"plan": "plan", "editing": "add update patch depend undepend"},
     "Look": {
         "listing": "list ready",
@@ -31,6 +35,7 @@ SECTIONS: Final[Mapping[str, Mapping[str, str]]] = {
         "supervising": "assign approve reject unblock retry cancel reopen reactivate",
         "branches": "diff land",
     },
+    "Move tasks in and out": {"importing": "import", "exporting": "export"},
     "Administer": {
         "workspaces": "init workspace config dead-letters",
         "keys": "key actors whoami",

@@ -29,7 +29,8 @@ def plan(file: BinaryIO) -> None:
           title: Write the API
           depends_on: [schema]
     """
-    from taskloom_services.cli import documents, plan_format
+    from taskloom_services.cli import plan_format
+    from taskloom_services.importers import documents
 
     document = documents.Document.read(file, getattr(file, "name", "<stdin>"))
     fields = plan_format.to_command(document)

@@ -1,21 +1,17 @@
 """From a plan as people type it to a `project.create`. Checking the values is the server's job."""
 
-import hashlib
-import json
 import re
 from typing import Any, Final
 
 from taskloom.errors import Refusal
-from taskloom_services.cli.documents import Bare, Document, Location
 from taskloom_services.cli.output import Json
-
-SLUG_CHARACTERS: Final = 40
+from taskloom_services.importers.documents import Document, Location, with_literals
+from taskloom_services.importers.ids import id_from
 
 _SHAPE_HINT: Final = "A plan has a `title` and a list of `tasks`. See `taskloom plan --help`."
 _OURS_TO_SET: Final = ("type", "task", "skip_existing", "deadline")
 _CHOICES: Final = ("priority", "kind", "until")
 _COMMA_SEPARATED: Final = ("depends_on", "depends_on_indices", "tags")
-_JSON_LITERAL: Final = re.compile(r"true|false|-?(0|[1-9]\d{0,17})(\.\d+)?(e[+-]?\d\d?)?")
 
 
 def to_command(document: Document) -> Json:
@@ -34,7 +30,7 @@ def to_command(document: Document) -> Json:
     if "id" in fields:
         fields["task"] = fields.pop("id")
     elif "project" not in fields and isinstance(fields.get("title"), str):
-        fields["task"] = _id_from(fields["title"])
+        fields["task"] = id_from(fields["title"], "plan")
     return {**fields, "tasks": tasks, "skip_existing": True}
 
 
@@ -63,7 +59,7 @@ def _fields(typed: Json) -> Json:
 
 def _value(name: str, value: Any) -> Any:
     if name == "metadata":
-        return _with_literals(value)
+        return with_literals(value)
     if name in _CHOICES and isinstance(value, str):
         return value.strip().lower()
     if name in _COMMA_SEPARATED and isinstance(value, str):
@@ -73,23 +69,3 @@ def _value(name: str, value: Any) -> Any:
 
 def _is_empty(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
-
-
-def _with_literals(value: Any) -> Any:
-    """The server converts text to each field's type, but knows none inside `metadata`."""
-    if isinstance(value, dict):
-        return {name: _with_literals(item) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_with_literals(item) for item in value]
-    is_literal = isinstance(value, Bare) and _JSON_LITERAL.fullmatch(value.lower())
-    return json.loads(value.lower()) if is_literal else value
-
-
-def _id_from(title: str) -> str:
-    words = title.lower().split()
-    slug = "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:SLUG_CHARACTERS].strip("-")
-    if slug == "-".join(words):
-        return slug
-    # The slug lost something, so "C port" and "C++ port" would become one project.
-    digest = hashlib.sha256(" ".join(words).encode(errors="replace")).hexdigest()[:6]
-    return f"{slug or 'plan'}-{digest}"

@@ -12,16 +12,17 @@ from taskloom import connection
 from taskloom.errors import Refusal
 from taskloom_services.cli import EXIT_NO_SERVER, EXIT_REFUSED, layout, output
 from taskloom_services.cli.output import Json, Lines
-from taskloom_services.local import SERVICES
+from taskloom_services.local import DISPATCHER, SERVICES
 
 if TYPE_CHECKING:
     from taskloom_services.local.doctor import Finding
     from taskloom_services.local.home import Summary
 
+_DISPATCH_CONFIG: Final = "TASKLOOM_DISPATCH_CONFIG"
 _MARKS: Final = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "problem": ("✗", "red")}
 
 
-@output.command("taskloom up", "taskloom up --detach --port 0")
+@output.command("taskloom up", "taskloom up --detach --port 0", "taskloom up --dispatch")
 @click.option("-d", "--detach", is_flag=True, help="Run in the background. Returns when ready.")
 @click.option(
     "--port",
@@ -29,12 +30,15 @@ _MARKS: Final = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "problem": 
     metavar="N",
     help="The gateway's port, instead of 7420. 0 picks a free one.",
 )
-def up(detach: bool, port: int | None) -> None:
+@click.option("--dispatch", is_flag=True, help="Also launch the agents of taskloom.toml.")
+def up(detach: bool, port: int | None, dispatch: bool) -> None:
     """Run Postgres, NATS and every service on this machine.
 
     It needs no settings, and keeps its data in TASKLOOM_HOME. With TASKLOOM_DATABASE_URL or
     TASKLOOM_NATS_URL it uses your server instead of its own.
     """
+    if dispatch and not os.environ.get(_DISPATCH_CONFIG):
+        os.environ[_DISPATCH_CONFIG] = str(connection.find_config() or connection.CONFIG_FILE)
     if detach:
         from taskloom_services.local.control import start_detached
 
@@ -42,7 +46,7 @@ def up(detach: bool, port: int | None) -> None:
     else:
         from taskloom_services.local.supervisor import supervise
 
-        with _refusing_setup_errors():
+        with refusing_setup_errors():
             supervise(_Terminal("Ctrl-C stops it."), port)
 
 
@@ -86,18 +90,22 @@ def doctor(ctx: click.Context) -> None:
 
 @output.command("taskloom serve writer", "taskloom serve auth reader gateway")
 @click.argument(
-    "services", metavar="SERVICE...", nargs=-1, required=True, type=click.Choice(SERVICES)
+    "services",
+    metavar="SERVICE...",
+    nargs=-1,
+    required=True,
+    type=click.Choice([*SERVICES, DISPATCHER]),
 )
 def serve(services: tuple[str, ...]) -> None:
     """Run services against your own Postgres and NATS.
 
-    They are writer, auth, reader, gateway, resolver, projector and clock. Set
-    TASKLOOM_DATABASE_URL and TASKLOOM_NATS_URL.
+    They are writer, auth, reader, gateway, resolver, projector, clock and dispatcher. Set
+    TASKLOOM_NATS_URL, and for all but the dispatcher TASKLOOM_DATABASE_URL.
     """
     from taskloom_services.local import serve as serving
     from taskloom_services.local.settings import LocalSettings
 
-    with _refusing_setup_errors():
+    with refusing_setup_errors():
         serving.serve(services, LocalSettings.from_environment())
 
 
@@ -110,6 +118,11 @@ class _Terminal:
             output.say(output.dim(output.clean(text)), err=True)
 
     def ready(self, summary: "Summary", *, already_running: bool) -> None:
+        if already_running and os.environ.get(_DISPATCH_CONFIG) and not summary.agents:
+            raise Refusal(
+                f"Taskloom is already running at {summary.url}, without a dispatcher.",
+                "Run `taskloom dispatch` beside it, or `taskloom down` first.",
+            )
         state = "already running" if already_running else "running"
         headline = output.success(f"Taskloom is {state} at {output.bold(summary.url)}")
         result = asdict(summary) | {"already_running": already_running}
@@ -121,7 +134,7 @@ class _Terminal:
 
 
 @contextlib.contextmanager
-def _refusing_setup_errors() -> Iterator[None]:
+def refusing_setup_errors() -> Iterator[None]:
     from taskloom_services.foundation.settings import SetupError
 
     try:
@@ -138,7 +151,8 @@ async def _examine() -> list["Finding"]:
 
 def _details(facts: Json) -> Lines:
     names = {"Board": "dashboard", "Database": "postgres", "Messages": "nats", "Logs": "logs"}
-    yield from layout.facts({name: facts.get(key) for name, key in names.items()}, indent="  ")
+    shown = {name: facts.get(key) for name, key in names.items()}
+    yield from layout.facts(shown | {"Agents": ", ".join(facts.get("agents", []))}, indent="  ")
     for warning in facts.get("warnings", []):
         yield f"{click.style('Warning:', fg='yellow', bold=True)} {warning}"
 

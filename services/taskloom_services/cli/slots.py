@@ -14,7 +14,8 @@ from taskloom.lifecycle import Role
 from taskloom.link import Json
 from taskloom_services.cli.agent_keys import AgentKeys
 from taskloom_services.cli.gateway import Gateway
-from taskloom_services.local.files import private_folder, try_lock
+from taskloom_services.foundation.files import try_lock
+from taskloom_services.local.files import private_folder
 
 
 class Slots:

@@ -37,8 +37,11 @@ def init(name: str | None) -> None:
     """Give this repository a workspace of its own.
 
     It writes `workspace` to taskloom.toml, and creates the workspace if need be. NAME defaults to
-    the workspace of TASKLOOM_TOKEN, else to the repository's name.
+    the workspace of TASKLOOM_TOKEN, else to the repository's name. Each coding agent that is
+    installed gets a profile there.
     """
+    from taskloom_services.cli.agent_profiles import add_installed_agents
+
     path = connection.find_config() or repository_root() / connection.CONFIG_FILE
     configured = connection.configured_workspace()
     if name and configured and name != configured:
@@ -53,7 +56,8 @@ def init(name: str | None) -> None:
     token = None if known else _create(name, "admin")
     if not configured:
         _write_workspace(path, name)
-    result = {"workspace": name, "config": str(path), "created": not known}
+    agents = add_installed_agents(path)
+    result = {"workspace": name, "config": str(path), "created": not known, "agents": agents}
     output.show(result | ({"token": token.text} if token and not is_local else {}), _initialised)
 
 
@@ -139,6 +143,8 @@ def _write_workspace(path: Path, name: str) -> None:
 def _initialised(shown: Json) -> Lines:
     did = "Created" if shown["created"] else "Using"
     yield output.success(f"{did} the workspace {shown['workspace']}, named in {shown['config']}.")
+    if shown["agents"]:
+        yield f"Added profiles for {', '.join(shown['agents'])}. `taskloom dispatch` runs them."
     if "token" in shown:
         yield f"Set its admin's token, shown only this once: TASKLOOM_TOKEN={shown['token']}"
 

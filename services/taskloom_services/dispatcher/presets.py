@@ -19,6 +19,10 @@ class Preset:
     passwords: tuple[str, ...] = ()
     """Variables that get a new random value for each session."""
 
+    @property
+    def install_hint(self) -> str:
+        return f"Run `npm install --global {self.package}`."
+
 
 PRESETS: Final[Mapping[str, Preset]] = {
     "opencode": Preset(

@@ -36,7 +36,9 @@ def _from_file(path: Path, info: ValidationInfo) -> Path:
 
 
 def _through_shell(command: object) -> object:
-    return ("sh", "-c", command) if isinstance(command, str) and command.strip() else command
+    if not isinstance(command, str):
+        return command
+    return ("sh", "-c", command) if command.strip() else ()
 
 
 def _locate_program(command: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
@@ -51,7 +53,7 @@ def _locate_program(command: tuple[str, ...], info: ValidationInfo) -> tuple[str
 
 def _variable_name(name: str) -> str:
     if not re.fullmatch(r"[\w*]+", name):
-        raise ValueError(f"{name!r} is not a variable's name; values go under `variables`")
+        raise ValueError("that is not a variable's name; values go under `variables`")
     if name.startswith(_OUR_PREFIX):
         raise ValueError(f"a session gets its own {_OUR_PREFIX} variables, so leave {name} out")
     return name

@@ -20,3 +20,12 @@ async def together(*coroutines: Coroutine[Any, Any, object]) -> None:
     async with jobs() as group:
         for coroutine in coroutines:
             group.create_task(coroutine)
+
+
+async def set_within(event: asyncio.Event, seconds: float | None) -> bool:
+    """Wait for the event, but no longer than this."""
+    # Not `wait_for`, which swallows a cancellation that comes together with the event.
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    return event.is_set()

@@ -33,13 +33,11 @@ log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
 
 
 @dataclass(frozen=True)
-class Runtime:
-    """What a service is given. It is made anew each time the service starts."""
+class Bus:
+    """A service's connection to NATS. It is made anew each time the service starts."""
 
     name: str
     settings: Settings
-    partitions: int
-    pool: database.Pool
     broker: NatsBroker
     nats: Client
     disconnected: asyncio.Event
@@ -65,9 +63,6 @@ class Runtime:
         )
         await self._start(subscriber, handler)
 
-    async def declare_streams(self) -> None:
-        await declare_streams(self.nats.jetstream(), self.partitions, self.settings.stream_replicas)
-
     async def fail_on_disconnect(self) -> NoReturn:
         """For services with a consumer: the server may come back without it, or its stream."""
         await self.disconnected.wait()
@@ -83,6 +78,17 @@ class Runtime:
 
         subscriber(handle)
         await subscriber.start()
+
+
+@dataclass(frozen=True)
+class Runtime(Bus):
+    """What a service that also uses Postgres is given."""
+
+    partitions: int
+    pool: database.Pool
+
+    async def declare_streams(self) -> None:
+        await declare_streams(self.nats.jetstream(), self.partitions, self.settings.stream_replicas)
 
 
 Service = Callable[[Runtime], Coroutine[Any, Any, None]]
@@ -103,30 +109,42 @@ def is_outage(error: Exception) -> bool:
 
 async def run_service(name: str, service: Service, settings: Settings) -> None:
     """Run until cancelled. Services keep their state in Postgres, so a restart is a recovery."""
+
+    async def attempt() -> None:
+        partitions = await migrate(settings)
+        async with open_bus(name, settings) as bus:
+            pool = await database.create_pool(settings.dsn, name)
+            try:
+                await service(Runtime(**vars(bus), partitions=partitions, pool=pool))
+            finally:
+                pool.terminate()
+
+    await keep_running(name, attempt)
+
+
+async def keep_running(name: str, attempt: Callable[[], Awaitable[None]]) -> None:
+    """Until an attempt ends without failing, or with what trying again cannot cure."""
     structlog.contextvars.bind_contextvars(service=name)
     shortest, longest = RESTART_SECONDS
     pause, reported = shortest, None
     while True:
         started = time.monotonic()
         try:
-            async with _runtime(name, settings) as runtime:
-                log.info("started")
-                reported = None
-                await service(runtime)
-                return
+            await attempt()
+            return
         except SetupError:
             raise
         except Exception as error:
             if not is_outage(error):
                 log.exception("failed, and will start again")
-            elif repr(error) != reported:
+            elif repr(error) != reported or time.monotonic() - started > 10 * longest:
                 log.warning("waiting for Postgres or NATS", cause=(reported := repr(error)))
         pause = shortest if time.monotonic() - started > 10 * longest else min(2 * pause, longest)
         await asyncio.sleep(pause)
 
 
 @contextlib.asynccontextmanager
-async def _runtime(name: str, settings: Settings) -> AsyncIterator[Runtime]:
+async def open_bus(name: str, settings: Settings) -> AsyncIterator[Bus]:
     disconnected = asyncio.Event()
 
     async def on_disconnect() -> None:
@@ -149,17 +167,15 @@ async def _runtime(name: str, settings: Settings) -> AsyncIterator[Runtime]:
         graceful_timeout=CLOSE_SECONDS,
     )
     app = FastStream(broker, logger=None)
-    partitions = await migrate(settings)
     connection = await broker.connect()
     # Only now: at the start a failure to connect must surface, so that it is logged.
     connection.options["max_reconnect_attempts"] = -1
     guard(connection)
-    pool = await database.create_pool(settings.dsn, name)
     try:
         await app.start()
-        yield Runtime(name, settings, partitions, pool, broker, connection, disconnected)
+        log.info("started")
+        yield Bus(name, settings, broker, connection, disconnected)
     finally:
-        pool.terminate()
         await _stop(app, connection)
 
 

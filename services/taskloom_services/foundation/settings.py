@@ -43,6 +43,11 @@ class Settings(BaseSettings):
     writer_partitions: list[int] | None = None
     """The partitions that this writer serves or stands by for. The default is all."""
 
+    dispatch_config: Path | None = None
+    """The dispatcher's profiles, if not the nearest taskloom.toml. With it, `up` runs one."""
+    session_url: str | None = None
+    """The gateway, as the dispatcher's sessions reach it. The default is `host` and `port`."""
+
     dashboard_path: str | None = None
     """Where to write each board. Without `{workspace}` in it, it is for the first workspace."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"

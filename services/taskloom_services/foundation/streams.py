@@ -3,7 +3,7 @@
 from typing import Final
 
 from nats.js import JetStreamContext
-from nats.js.api import RetentionPolicy, StreamConfig, SubjectTransform
+from nats.js.api import PersistMode, RetentionPolicy, StreamConfig, SubjectTransform
 from nats.js.errors import NotFoundError
 
 from taskloom import limits, subjects
@@ -11,6 +11,9 @@ from taskloom import limits, subjects
 COMMANDS: Final = "COMMANDS"
 EVENTS: Final = "EVENTS"
 DEAD_LETTERS: Final = "DEAD_LETTERS"
+
+#: From the reader to the projector: a query is waiting for a board to catch up.
+BOARD_WANTED: Final = "taskloom.projector.wanted"
 
 DEAD_LETTERS_KEPT: Final = 100
 EVENTS_BYTES: Final = 256 * limits.MIB
@@ -51,6 +54,8 @@ def stream_configs(partitions: int, replicas: int) -> list[StreamConfig]:
             subjects=[f"{subjects.EVENTS}.>"],
             max_age=7 * 24 * _HOUR,
             max_bytes=EVENTS_BYTES,
+            # It is a copy of the log, so it need not wait for the disk as commands do.
+            persist_mode=PersistMode.ASYNC if replicas == 1 else None,
             num_replicas=replicas,
         ),
         StreamConfig(

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from typing import Final
 
 SERVICES: Final = ("writer", "auth", "reader", "gateway", "resolver", "projector", "clock")
+#: It runs a file's commands, so unlike the others it runs only when it is asked for.
+DISPATCHER: Final = "dispatcher"
 
 _ABOUT_DOWNLOADS: Final = ("TASKLOOM_CACHE", "TASKLOOM_CONDA_CHANNEL")
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from typing import Any, Final
 
 from taskloom.errors import Refusal
+from taskloom_services.foundation.files import try_lock
 from taskloom_services.foundation.processes.identity import end_all
 from taskloom_services.local import python_module
-from taskloom_services.local.files import try_lock
 from taskloom_services.local.home import Audience, Home, Summary
 
 STOP_SECONDS: Final = 45

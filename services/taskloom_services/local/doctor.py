@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Final, Literal, NamedTuple
 
 from taskloom import limits
-from taskloom.connection import START_HINT, connection_file, resolve
+from taskloom.connection import START_HINT, connection_file, find_config, resolve
 from taskloom.errors import Refusal
+from taskloom_services.dispatcher import profile_checks
+from taskloom_services.dispatcher.profile_file import load_profiles
 from taskloom_services.foundation.settings import SetupError
 from taskloom_services.local import checks, postgres
 from taskloom_services.local.home import Home, Record
@@ -26,6 +28,30 @@ class Finding(NamedTuple):
 
 
 async def examine() -> AsyncIterator[Finding]:
+    async for finding in _installation():
+        yield finding
+    if config := find_config():
+        async for finding in _profiles(config):
+            yield finding
+
+
+async def _profiles(config: Path) -> AsyncIterator[Finding]:
+    try:
+        profiles = load_profiles(config)
+    except SetupError as error:
+        yield Finding("profiles", "problem", str(error))
+        return
+    for name, profile in profiles.items():
+        check = f"agent {name}"
+        if faults := await profile_checks.faults(profile):
+            yield Finding(check, "problem", " ".join(faults))
+        elif unset := profile_checks.unset_variables(profile):
+            yield Finding(check, "warning", f"Not set in this shell: {', '.join(unset)}.")
+        else:
+            yield Finding(check, "ok", f"Runs {profile.command[0]} on {profile.repository}")
+
+
+async def _installation() -> AsyncIterator[Finding]:
     try:
         settings = LocalSettings.from_environment()
     except SetupError as error:

@@ -2,12 +2,11 @@
 
 import asyncio
 import contextlib
-import fcntl
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import Final
 
-from taskloom_services.foundation.files import replace_file
+from taskloom_services.foundation.files import replace_file, try_lock
 
 _LOCK_POLL_SECONDS: Final = 0.05
 
@@ -20,19 +19,6 @@ def private_folder(folder: Path) -> Path:
 
 def write_private(path: Path, text: str) -> None:
     replace_file(path, text, durable=True)
-
-
-@contextlib.contextmanager
-def try_lock(path: Path, *, shared: bool = False) -> Iterator[bool]:
-    """Hold the lock if it is free, and tell whether it was."""
-    with path.open("a") as file:
-        try:
-            fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
-        except BlockingIOError:
-            held = False
-        else:
-            held = True
-        yield held
 
 
 @contextlib.asynccontextmanager

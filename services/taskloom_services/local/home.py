@@ -22,6 +22,8 @@ class Summary:
     postgres: str
     nats: str
     warnings: list[str]
+    agents: list[str] = field(default_factory=list)
+    """Those that its dispatcher launches."""
 
 
 class Audience(Protocol):

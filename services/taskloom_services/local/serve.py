@@ -5,9 +5,10 @@ import contextlib
 import gc
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
+from functools import cache
 from importlib import import_module
-from typing import Final
+from typing import Any, Final
 
 import uvloop
 
@@ -15,6 +16,8 @@ from taskloom_services.foundation.concurrency import together
 from taskloom_services.foundation.logs import configure_logging
 from taskloom_services.foundation.runtime import Service, run_service
 from taskloom_services.foundation.settings import Settings, SetupError
+from taskloom_services.local import DISPATCHER
+from taskloom_services.local.ports import http_url
 from taskloom_services.local.settings import LocalSettings
 
 #: A batch allocates many objects and no cycles, so the default of 700 only wastes time.
@@ -29,20 +32,30 @@ def load_service(name: str) -> Service:
 def serve(names: Sequence[str], settings: Settings) -> None:
     """Run the named services until SIGINT or SIGTERM."""
     configure_logging(settings.log_level)
-    services = {name: load_service(name) for name in names}
+    services = [_run(name, settings) for name in names]
     gc.freeze()
     gc.set_threshold(GC_THRESHOLD)
-    uvloop.run(_until_signalled(services, settings))
+    run_until_signalled(together(*services))
 
 
-async def _until_signalled(services: dict[str, Service], settings: Settings) -> None:
-    running = asyncio.create_task(
-        together(*(run_service(name, service, settings) for name, service in services.items()))
-    )
-    for signal_number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(signal_number, running.cancel)
-    with contextlib.suppress(asyncio.CancelledError):
-        await running
+def run_until_signalled(work: Coroutine[Any, Any, None]) -> None:
+    async def main() -> None:
+        running = asyncio.create_task(work)
+        stop_once = cache(running.cancel)  # A second cancellation would cut an orderly stop short.
+        for signal_number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(signal_number, stop_once)
+        with contextlib.suppress(asyncio.CancelledError):
+            await running
+
+    uvloop.run(main())
+
+
+def _run(name: str, settings: Settings) -> Coroutine[Any, Any, None]:
+    if name != DISPATCHER:
+        return run_service(name, load_service(name), settings)
+    from taskloom_services.dispatcher import service
+
+    return service.serve(settings, settings.session_url or http_url(settings.host, settings.port))
 
 
 if __name__ == "__main__":

@@ -92,6 +92,11 @@ async def _run(family: Family, settings: LocalSettings, audience: Audience) -> N
         from taskloom_services.local.readiness import check_outside_servers
 
         await check_outside_servers(settings)
+    dispatching = None
+    if settings.dispatch_config:
+        from taskloom_services.local.dispatching import Dispatching
+
+        dispatching = await Dispatching.check(settings.dispatch_config.absolute())
     assembly = await Assembly.prepare(settings, audience.progress)
     await family.start(assembly.servers)
     await family.start(assembly.services)
@@ -105,7 +110,12 @@ async def _run(family: Family, settings: LocalSettings, audience: Audience) -> N
             services = (each for each in family.children if each.program in assembly.services)
             logs = "\n".join(child.last_words() for child in services)
             raise SetupError(f"The server did not start. {error}\n{logs}") from error
+        later = []
+        if dispatching:
+            later.append(await dispatching.start(family, assembly.settings))
+            summary.agents = dispatching.agents
         family.declare_ready(summary)
         audience.ready(summary, already_running=False)
+        await together(*map(family.keep_running, later))
 
     await together(announce(), *map(family.keep_running, family.children))

@@ -157,6 +157,8 @@ def _note_trouble(card: TaskCard, event: RawEvent) -> None:
         case "task.alerted":
             alert = data["alert"]
             card.alert = (alert["kind"], alert["message"], alert["command"]) if alert else ()
+        case "task.created" if data.get("reason"):
+            card.on_hold, card.reason = card.status == Status.BLOCKED, one_line(data["reason"])
         case "task.overdue":
             card.overdue = True
         case "task.failed":

@@ -1,19 +1,14 @@
 """The board as DASHBOARD.md."""
 
-import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Final
 
 from taskloom.lifecycle import Status
 from taskloom.results import Board, Card
+from taskloom_services.foundation.markdown import escaped
 
 BAR_CELLS: Final = 10
-
-# Whatever can start a link, a tag, emphasis, a cell or a formula in CommonMark, GitHub or Obsidian.
-_MARKUP: Final = re.compile(r"[\\`*\[\]<>|~&$#%=^!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
-_BIDI_CONTROLS: Final = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 
 def render(board: Board) -> str:
@@ -22,7 +17,7 @@ def render(board: Board) -> str:
 
 def _blocks(board: Board) -> Iterator[str]:
     total = sum(board.counts.values())
-    yield f"# Taskloom board: {_text(board.workspace)}"
+    yield f"# Taskloom board: {escaped(board.workspace)}"
     yield f"As of event {board.seq}. Taskloom rewrites this file after every change."
     if not total:
         yield "No tasks yet. Start with `taskloom add TITLE` or `taskloom plan FILE`."
@@ -32,10 +27,10 @@ def _blocks(board: Board) -> Iterator[str]:
         ["Task", "Title", "Kind", "Cause", "Next step"],
         [
             (
-                _text(each.task),
-                _text(each.title),
+                escaped(each.task),
+                escaped(each.title),
                 each.kind,
-                _text(each.message),
+                escaped(each.message),
                 f"`{each.command}`",
             )
             for each in board.attention
@@ -49,7 +44,7 @@ def _blocks(board: Board) -> Iterator[str]:
         "Projects",
         ["Project", "Title", "Status", "Done"],
         [
-            (_text(each.id), _text(each.title), each.status, _bar(each.completed, each.total))
+            (escaped(each.id), escaped(each.title), each.status, _bar(each.completed, each.total))
             for each in board.projects
         ],
     )
@@ -57,13 +52,19 @@ def _blocks(board: Board) -> Iterator[str]:
     yield from _table(
         "Agents",
         ["Name", "Working", "In review", "Completed", "Failed"],
-        [(_text(a.name), a.working, a.in_review, a.completed, a.failed) for a in board.agents],
+        [(escaped(a.name), a.working, a.in_review, a.completed, a.failed) for a in board.agents],
     )
     yield from _table(
         "Recent activity",
         ["Time (UTC)", "Event", "Task", "Title", "By"],
         [
-            (_time(each.time), each.type, _text(each.task), _text(each.title), _text(each.actor))
+            (
+                _time(each.time),
+                each.type,
+                escaped(each.task),
+                escaped(each.title),
+                escaped(each.actor),
+            )
             for each in board.recent
         ],
     )
@@ -71,7 +72,7 @@ def _blocks(board: Board) -> Iterator[str]:
 
 def _cards(heading: str, cards: list[Card], total: int) -> Iterator[str]:
     rows = [
-        (_text(c.id), _text(c.title), c.priority, _text(c.assignee or ""), _time(c.since))
+        (escaped(c.id), escaped(c.title), c.priority, escaped(c.assignee or ""), _time(c.since))
         for c in cards
     ]
     return _table(heading, ["Task", "Title", "Priority", "Who", "Since (UTC)"], rows, total=total)
@@ -95,13 +96,3 @@ def _bar(done: int, total: int) -> str:
 
 def _time(moment: datetime) -> str:
     return f"{moment:%Y-%m-%d %H:%M:%S}"
-
-
-def _text(text: str) -> str:
-    """Somebody's words, as one line that renders as they typed it."""
-    if not text.isprintable():
-        text = "".join(
-            " " if char in _BIDI_CONTROLS or unicodedata.category(char) == "Cc" else char
-            for char in text
-        )
-    return _MARKUP.sub(lambda match: "\\" + match[0], " ".join(text.split()))

@@ -6,18 +6,17 @@ from typing import Final, NoReturn
 import structlog
 
 from taskloom import subjects
-from taskloom.events import EVENT_TYPES
 from taskloom.results import Board
 from taskloom.wire import to_json
+from taskloom_services.foundation import streams
 from taskloom_services.foundation.concurrency import together
 from taskloom_services.foundation.database import sql
 from taskloom_services.foundation.files import replace_file
-from taskloom_services.foundation.follow import follow_events
+from taskloom_services.foundation.follow import Follower
 from taskloom_services.foundation.runtime import Runtime, is_outage
 from taskloom_services.projector.dashboard import render
 from taskloom_services.projector.projection import advance, read_board
 
-PAUSE_SECONDS: Final = 0.05
 PUBLISH_SECONDS: Final = 0.25
 
 _BEHIND: Final = sql("projector", "boards_behind")
@@ -31,10 +30,9 @@ async def run(runtime: Runtime) -> None:
     # The files may be gone, or the path may have changed.
     for row in await runtime.pool.fetch(_SNAPSHOTS):
         await projector.show(read_board(row["snapshot"]))
-    await together(
-        follow_events(runtime, projector.catch_up, types=EVENT_TYPES, pause_seconds=PAUSE_SECONDS),
-        projector.publish(),
-    )
+    follower = Follower(projector.catch_up, longest_pause=PUBLISH_SECONDS)
+    await runtime.subscribe(streams.BOARD_WANTED, follower.hurry)
+    await together(follower.run(runtime), projector.publish())
 
 
 class Projector:

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import Final
 
-from msgspec.json import Decoder
+from msgspec import convert
 from msgspec.structs import replace
 
 from taskloom import queries
@@ -12,6 +12,7 @@ from taskloom.results import Brief, DependencyResult, Note, NoteKind
 from taskloom.task import Task
 from taskloom.wire import to_json
 from taskloom_services.foundation.database import sql
+from taskloom_services.foundation.documents import read_task
 from taskloom_services.reader.context import Context
 from taskloom_services.reader.history import note_from_row
 
@@ -23,8 +24,6 @@ SHORTEST_TEXT: Final = 200
 _NOTES: Final = sql("reader", "brief_notes")
 _DEPENDENCIES: Final = sql("reader", "brief_dependencies")
 
-_read_dependency: Final = Decoder(DependencyResult).decode
-
 
 async def brief(context: Context, query: queries.GetBrief) -> Brief:
     task = await context.task(query.task)
@@ -34,7 +33,9 @@ async def brief(context: Context, query: queries.GetBrief) -> Brief:
     notes = [note_from_row(row) for row in rows]
     awaited = await _with_inherited(context, task)
     rows = await pool.fetch(_DEPENDENCIES, workspace, awaited[: DEPENDENCIES + 1])
-    dependencies = [_read_dependency(row["document"]) for row in rows]
+    dependencies = [
+        convert(read_task(row["document"]), DependencyResult, from_attributes=True) for row in rows
+    ]
 
     characters, items = query.size, DEPENDENCIES
     while True:

@@ -10,7 +10,7 @@ from typing import Any, Final
 import structlog
 from nats.aio.msg import Msg
 
-from taskloom import limits, queries, subjects
+from taskloom import limits, queries, subjects, transfer
 from taskloom.errors import Internal, Refusal
 from taskloom.messages import QUERIES, failure, read_message, request_id, require_role, success
 from taskloom.subjects import Sender
@@ -18,7 +18,16 @@ from taskloom.wire import to_json
 from taskloom_services.foundation.keys import valid_key_and_head
 from taskloom_services.foundation.replies import fitting, send_replies
 from taskloom_services.foundation.runtime import Runtime, is_outage
-from taskloom_services.reader import brief, history, projects, tasks, why, workspaces
+from taskloom_services.reader import (
+    brief,
+    exports,
+    history,
+    projects,
+    sessions,
+    tasks,
+    why,
+    workspaces,
+)
 from taskloom_services.reader.context import Context
 from taskloom_services.reader.watch import Watch
 
@@ -38,11 +47,16 @@ ANSWERS: Final[Mapping[type[queries.Query], Callable[[Context, Any], Awaitable[o
     queries.ListNotes: history.list_notes,
     queries.ListEvents: history.list_events,
     queries.GetProjectStatus: projects.project_status,
+    queries.ListAgents: sessions.list_agents,
+    queries.ListLaunches: sessions.list_launches,
+    queries.ListTranscript: sessions.list_transcript,
     queries.GetBoard: workspaces.board,
     queries.GetWorkspace: workspaces.workspace,
     queries.ListActors: workspaces.list_actors,
     queries.ListKeys: workspaces.list_keys,
     queries.ListDeadLetters: workspaces.list_dead_letters,
+    transfer.ExportTasks: exports.export_tasks,
+    transfer.ExportNotes: exports.export_notes,
 }
 
 log: structlog.typing.FilteringBoundLogger = structlog.get_logger()

@@ -4,12 +4,11 @@ import asyncio
 import contextlib
 from typing import Final
 
-from msgspec import Raw
-
 from taskloom import limits, queries
 from taskloom.lifecycle import PRIORITY_RANK, Status
 from taskloom.results import Outlook
 from taskloom_services.foundation.database import sql
+from taskloom_services.foundation.documents import read_task
 from taskloom_services.foundation.replies import page_bytes
 from taskloom_services.foundation.search import prefix_query
 from taskloom_services.reader.context import Context, Result
@@ -22,7 +21,7 @@ _OUTLOOK: Final = sql("reader", "outlook")
 
 
 async def get(context: Context, query: queries.GetTask) -> Result:
-    return {"task": Raw(await context.document(query.task))}
+    return {"task": await context.task(query.task)}
 
 
 async def wait(context: Context, query: queries.Wait) -> Result:
@@ -69,7 +68,7 @@ async def list_tasks(context: Context, query: queries.ListTasks) -> Result:
     page = [row for row in rows if row["document"] is not None]
     has_more = bool(page) and len(rows) > len(page)
     return {
-        "tasks": [Raw(row["document"]) for row in page],
+        "tasks": [read_task(row["document"]) for row in page],
         "total": rows[0]["total"],
         "cursor": f"{page[-1]['priority']}-{page[-1]['number']}" if has_more else None,
     }

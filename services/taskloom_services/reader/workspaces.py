@@ -8,14 +8,14 @@ from msgspec import Raw
 from taskloom import queries
 from taskloom.commands import WorkspaceSettings
 from taskloom.results import Actor, Board, Workspace
-from taskloom_services.foundation import dead_letters
+from taskloom_services.foundation import dead_letters, streams
 from taskloom_services.foundation.database import sql
 from taskloom_services.foundation.keys import key_from_row
 from taskloom_services.reader.context import Context, Result
 
 #: How long `board.get` lets the projector catch up before it answers with an older `seq`.
 CATCH_UP_SECONDS: Final = 2.0
-POLL_SECONDS: Final = 0.005
+POLL_SECONDS: Final = 0.003
 
 _BOARD: Final = "SELECT seq, snapshot FROM boards WHERE workspace = $1 AND snapshot IS NOT NULL"
 _SETTINGS: Final = "SELECT settings FROM workspaces WHERE name = $1"
@@ -29,6 +29,8 @@ async def board(context: Context, _query: queries.GetBoard) -> Raw | Board:
         row = await context.pool.fetchrow(_BOARD, context.workspace)
         if (row["seq"] if row else 0) >= context.head or waited >= CATCH_UP_SECONDS:
             return Raw(row["snapshot"]) if row else Board(context.workspace)
+        if not waited:
+            await context.nats.publish(streams.BOARD_WANTED)
         await asyncio.sleep(pause)
         waited, pause = waited + pause, pause * 1.2
 

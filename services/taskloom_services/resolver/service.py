@@ -5,12 +5,12 @@ from typing import Final
 from taskloom.events import EVENT_TYPES
 from taskloom_services.foundation.concurrency import jobs
 from taskloom_services.foundation.database import sql
-from taskloom_services.foundation.follow import follow_events
+from taskloom_services.foundation.follow import Follower
 from taskloom_services.foundation.runtime import Runtime
 from taskloom_services.foundation.system import Errands
 
 TASKS_AT_ONCE: Final = 500
-PAUSE_SECONDS: Final = 0.03
+PAUSE_SECONDS: Final = 0.1
 #: How often it looks for work in other workspaces while one has not answered.
 BUSY_LOOK_SECONDS: Final = 0.1
 
@@ -32,4 +32,4 @@ async def run(runtime: Runtime) -> None:
     async with jobs() as group:
         errands = Errands(runtime.nats, group, "task.reconcile")
         types = EVENT_TYPES.keys() - _LOCAL_EVENTS
-        await follow_events(runtime, resolve, types=types, pause_seconds=PAUSE_SECONDS)
+        await Follower(resolve, types=types, longest_pause=PAUSE_SECONDS).run(runtime)

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Final
 
 import structlog
+from nats.aio.msg import Msg
 
 from taskloom import commands, errors, limits
 from taskloom.lifecycle import Role
@@ -13,14 +14,16 @@ from taskloom.messages import failure
 from taskloom.results import Key
 from taskloom.subjects import SYSTEM
 from taskloom_services.foundation.replies import fitting
-from taskloom_services.writer.commit import Receipt
+from taskloom_services.writer.commit import Commit
 from taskloom_services.writer.decisions import missing
 from taskloom_services.writer.decisions.claims import pool_of
-from taskloom_services.writer.decisions.decide import decide, write_reply
+from taskloom_services.writer.decisions.decide import decide
 from taskloom_services.writer.decisions.ledger import Ledger, ReadyQueue
 from taskloom_services.writer.decisions.missing import Missing
+from taskloom_services.writer.decisions.reply import write_reply
 from taskloom_services.writer.decisions.turn import Turn
 from taskloom_services.writer.inbox import Item
+from taskloom_services.writer.receipts import Receipt, Receipts
 from taskloom_services.writer.store import Store
 from taskloom_services.writer.waiters import Waiters
 
@@ -34,9 +37,16 @@ log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
 
 class Batch:
     def __init__(
-        self, store: Store, waiters: Waiters, *, up_since: datetime, reply_limit: int
+        self,
+        store: Store,
+        receipts: Receipts,
+        waiters: Waiters,
+        *,
+        up_since: datetime,
+        reply_limit: int,
     ) -> None:
         self._store = store
+        self._earlier = receipts
         self._waiters = waiters
         self._up_since = up_since
         self._reply_limit = reply_limit
@@ -46,14 +56,25 @@ class Batch:
         self.ledgers: dict[str, Ledger] = {}
         self.receipts: dict[str, Receipt] = {}
         self.answers: list[tuple[Item, bytes]] = []
+        self.items: list[Item] = []
+        self.messages: list[Msg] = []
+        """Those that are finished once this batch is committed."""
 
     async def decide(self, queue: deque[Item]) -> None:
         """Take items off the queue, and answer each or leave it waiting."""
+        self._stored_receipts = await self._earlier.find(queue)
         await self._prefetch(queue)
-        self._stored_receipts = await self._store.receipts(filter(None, (i.receipt for i in queue)))
         self._now = datetime.now(UTC)
         while queue and self._reply_bytes < REPLY_BYTES:
-            await self._answer(queue.popleft())
+            self.items.append(queue.popleft())
+            await self._answer(self.items[-1])
+
+    def seal(self, partition: int) -> Commit:
+        """End the batch. From here on, the ledgers take the next one's decisions."""
+        commit = Commit(partition, self.ledgers.values(), self.receipts)
+        self._earlier.committing(self.receipts)
+        self._store.handed_over(self.ledgers.values(), commit.task_bytes)
+        return commit
 
     async def serve_waiters(self) -> None:
         """Offer what this batch made ready to the waiting claims, and end those out of time."""
@@ -89,8 +110,10 @@ class Batch:
         for workspace in keys:
             if ledger := await self._store.ledger(workspace):
                 self.ledgers[workspace] = ledger
-                await self._store.load(ledger, missing.Keys(keys[workspace] - {SYSTEM}))
-                await self._store.load(ledger, missing.Tasks(tasks[workspace]))
+                if lacking := {k for k in keys[workspace] - {SYSTEM} if k not in ledger.keys}:
+                    await self._store.load(ledger, missing.Keys(lacking))
+                if lacking := {task for task in tasks[workspace] if task not in ledger.tasks}:
+                    await self._store.load(ledger, missing.Tasks(lacking))
 
     async def _answer(self, item: Item) -> bool:
         while True:
@@ -152,7 +175,7 @@ class Batch:
         turn = Turn(ledger, caller, self._now, self._up_since)
         result = decide(turn, command)
         reply = fitting(write_reply(command, turn, result), self._reply_limit)
-        if isinstance(command, commands.ClaimNext) and command.wait_seconds and not result["tasks"]:
+        if type(command) is commands.ClaimNext and command.wait_seconds and not result["tasks"]:
             if command.lease_seconds is None:
                 # Its caller waits and sends the same id again, so this leaves no receipt.
                 return write_reply(command, turn, {"tasks": [], "provisional": True})
@@ -183,6 +206,7 @@ def _caller(ledger: Ledger, key: str) -> Key:
 
 
 def _named_tasks(command: commands.Command | errors.Refusal) -> Iterable[str]:
-    if isinstance(command, commands.Create):
+    if type(command) is commands.Create:
         return filter(None, (command.task, command.project, *command.depends_on))
-    return (command.task,) if isinstance(command, commands.TaskCommand) else ()
+    task: str | None = vars(command).get("task")
+    return (task,) if task else ()

@@ -1,55 +1,67 @@
 """Writing a batch: task changes, events and receipts, in one transaction."""
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
 from taskloom import limits
+from taskloom.agent import Agent
 from taskloom.commands import WorkspaceSettings
 from taskloom.lifecycle import PRIORITY_RANK
 from taskloom.messages import json_array, split_by_size
+from taskloom.wire import to_json
 from taskloom_services.foundation.database import Connection, sql
 from taskloom_services.foundation.search import words
-from taskloom_services.writer.decisions.ledger import Ledger, NewKey, NewWorkspace, RevokedKey
-from taskloom_services.writer.decisions.record import Record
+from taskloom_services.writer.decisions.ledger import (
+    Ledger,
+    NewKey,
+    NewWorkspace,
+    RevokedKey,
+    Transcript,
+)
+from taskloom_services.writer.decisions.record import DEFAULTS_BYTES, Record
+from taskloom_services.writer.receipts import Receipt
 
 #: Reading one event means reading its whole run.
 RUN_BYTES: Final = 64 * limits.KIB
 
 _COMMIT: Final = sql("writer", "commit")
 _ADD_KEY: Final = sql("writer", "add_key")
+_SAVE_AGENT: Final = sql("writer", "save_agent")
+_ADD_TRANSCRIPT: Final = sql("writer", "add_transcript")
 
 Row = tuple[Any, ...]
 
 
-class Receipt(NamedTuple):
-    digest: int
-    reply: bytes
+Statement = tuple[Any, ...]
+"""SQL, then its arguments."""
 
 
-async def commit(
-    connection: Connection,
-    partition: int,
-    ledgers: Collection[Ledger],
-    receipts: Mapping[str, Receipt],
-) -> int:
-    """Return the size of the tasks that were written."""
-    if not receipts:
-        return 0  # Every change leaves one.
-    rows = _Rows()
-    for ledger in ledgers:
-        rows.add(ledger, partition)
-    arguments = rows.arguments(receipts)
-    if not any(ledger.changes.administration for ledger in ledgers):
-        # One statement is one transaction, and saves the round trips of BEGIN and COMMIT.
-        await connection.execute(_COMMIT, *arguments)
-        return rows.task_bytes
-    async with connection.transaction():
-        await connection.execute(_COMMIT, *arguments)
+class Commit:
+    """A batch's changes as statements. It keeps nothing that later decisions can change."""
+
+    def __init__(
+        self, partition: int, ledgers: Collection[Ledger], receipts: Mapping[str, Receipt]
+    ) -> None:
+        self.changes = {ledger.workspace: ledger.changes for ledger in ledgers}
+        rows = _Rows()
         for ledger in ledgers:
-            await _administer(connection, ledger)
-    return rows.task_bytes
+            rows.add(ledger, partition)
+        self.task_bytes = rows.task_bytes
+        # Every change leaves a receipt, so without one there is nothing to write.
+        self._statements: list[Statement] = []
+        if receipts:
+            self._statements.append((_COMMIT, *rows.arguments(receipts)))
+        self._statements += [each for ledger in ledgers for each in _administration(ledger)]
+
+    async def write(self, connection: Connection) -> None:
+        # One statement is one transaction, and saves the round trips of BEGIN and COMMIT.
+        several = len(self._statements) > 1
+        async with connection.transaction() if several else contextlib.nullcontext():
+            for statement in self._statements:
+                await connection.execute(*statement)
 
 
 @dataclass
@@ -76,7 +88,7 @@ class _Rows:
             task = ledger.tasks[task_id]
             assert task is not None, task_id
             document, runs = task.document, list(runs_by_task[task_id])
-            self.task_bytes += len(document)
+            self.task_bytes += len(document) + DEFAULTS_BYTES
             self.tasks.append(_task_row(workspace, before, task, document, runs))
             if before is None or _searchable(before) != _searchable(task):
                 self.words.append(
@@ -132,14 +144,11 @@ def _task_row(
         task.scheduled_at,
         task.overdue_at,
         task.wake_at,
-        len(document),
+        task.completed_at,
+        len(document) + DEFAULTS_BYTES,
         PRIORITY_RANK[task.priority],
-        task.lease_expiries,
         task.is_stuck,
-        task.status_logged,
         not task.status_logged or task.roll_up_is_due,
-        task.overdue_reported,
-        task.awaits_schedule,
         workspace,
         task.id,
         task.status,
@@ -152,7 +161,6 @@ def _task_row(
         task.dispatch and task.dispatchers,
         event_runs,
         document,
-        task.completed_at,
     )
 
 
@@ -164,24 +172,31 @@ def _edges(workspace: str, task: str, these: list[str], but_not: list[str]) -> I
     return ((workspace, dependency, task) for dependency in set(these) - set(but_not))
 
 
-async def _administer(connection: Connection, ledger: Ledger) -> None:
+def _administration(ledger: Ledger) -> Iterator[Statement]:
     for change in ledger.changes.administration:
         match change:
             case NewWorkspace(name):
-                await connection.execute("INSERT INTO workspaces (name) VALUES ($1)", name)
+                yield ("INSERT INTO workspaces (name) VALUES ($1)", name)
             case NewKey(workspace, key, secret_hash):
-                await connection.execute(
+                yield (
                     _ADD_KEY,
                     *(workspace, key.key, key.actor, key.human, key.role, secret_hash),
-                    *(key.runtime, key.session_id, key.created_at, key.subject),
+                    *(key.runtime, key.session_id, key.created_at, key.subject, key.task),
                 )
             case RevokedKey(key):
-                await connection.execute(
+                yield (
                     "UPDATE keys SET revoked_at = $3 WHERE workspace = $1 AND key = $2",
                     *(ledger.workspace, key.key, key.revoked_at),
                 )
+            case Agent(name=name) if ledger.agents[name] is change:  # Only its last state.
+                yield (_SAVE_AGENT, ledger.workspace, name, to_json(change))
+            case Transcript(task, session, entries):
+                yield (
+                    _ADD_TRANSCRIPT,
+                    *(ledger.workspace, task, session, list(entries), list(entries.values())),
+                )
             case WorkspaceSettings():
-                await connection.execute(
+                yield (
                     "UPDATE workspaces SET settings = $2 WHERE name = $1",
                     *(ledger.workspace, change.model_dump_json().encode()),
                 )

@@ -51,12 +51,18 @@ def computing() -> Iterator[None]:
 
 
 @contextlib.asynccontextmanager
+async def writers_connection(dsn: str, name: str) -> AsyncIterator[Connection]:
+    connection = await database.connect(dsn, name, statement_timeout="0", **_PLANNER)
+    try:
+        yield connection
+    finally:
+        connection.terminate()
+
+
+@contextlib.asynccontextmanager
 async def own_partition(dsn: str, partition: int) -> AsyncIterator[Connection]:
     """Stand by until the partition is free, then give the connection that owns it."""
-    connection = await database.connect(
-        dsn, f"writer {partition}", statement_timeout="0", **_PLANNER
-    )
-    try:
+    async with writers_connection(dsn, f"writer {partition}") as connection:
         # An acknowledged command must be on disk, whatever the server's default is.
         if await connection.fetchval("SHOW synchronous_commit") == "off":
             await connection.execute("SET synchronous_commit = on")
@@ -66,5 +72,3 @@ async def own_partition(dsn: str, partition: int) -> AsyncIterator[Connection]:
             await connection.execute(_EVICT, _LOCK_SPACE, partition, patience)
             await asyncio.sleep(STANDBY_SECONDS)
         yield connection
-    finally:
-        connection.terminate()

@@ -1,7 +1,6 @@
 """Messages from the stream, and the requests in them."""
 
 import asyncio
-import contextlib
 import hashlib
 from collections import deque
 from dataclasses import dataclass, field
@@ -17,13 +16,14 @@ from taskloom.errors import Refusal
 from taskloom.messages import COMMANDS, request_id
 from taskloom.subjects import Sender
 from taskloom.wire import UNENCODABLE
+from taskloom_services.foundation.concurrency import set_within
 
 QUEUED_BYTES: Final = 4 * limits.MESSAGE_BYTES
 #: A batch ends with the message that takes it past this size: about a thousand plain commands.
 BATCH_BYTES: Final = 128 * limits.KIB
 
 #: A resend may carry new values for these and still be the same command.
-_PATIENCE_FIELDS: Final = ("deadline", "wait_seconds")
+_DELIVERY_FIELDS: Final = ("deadline", "wait_seconds", "sparse")
 _canonical_json: Final = Encoder(order="sorted").encode
 
 
@@ -32,30 +32,34 @@ class Inbox:
 
     def __init__(self) -> None:
         self._messages: deque[Msg] = deque()
-        self._bytes = 0
+        self.bytes = 0
         self._filled = asyncio.Event()
         self._drained = asyncio.Event()
 
     async def put(self, message: Msg) -> None:
-        while self._bytes > QUEUED_BYTES:
+        while self.bytes > QUEUED_BYTES:
             self._drained.clear()
             await self._drained.wait()
         self._messages.append(message)
-        self._bytes += len(message.data)
+        self.bytes += len(message.data)
         self._filled.set()
 
-    async def take(self, wait_seconds: float) -> list[Msg]:
-        """Whatever has queued up. It waits only while there is nothing."""
+    async def wait(self, seconds: float | None = None) -> None:
+        """Until there is a message, the time is up, or somebody interrupts."""
         if not self._messages:
             self._filled.clear()
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(wait_seconds):
-                    await self._filled.wait()
+            await set_within(self._filled, seconds)
+
+    def interrupt(self, _reason: object) -> None:
+        self._filled.set()
+
+    def take(self) -> list[Msg]:
+        """Whatever has queued up."""
         batch, size = [], 0
         while self._messages and size < BATCH_BYTES:
             batch.append(self._messages.popleft())
             size += len(batch[-1].data)
-        self._bytes -= size
+        self.bytes -= size
         self._drained.set()
         return batch
 
@@ -86,6 +90,10 @@ class Item:
     """Earlier copies of this waiting claim, which get the same reply."""
 
 
+def receipt_name(sender: Sender, command_id: str) -> str:
+    return f"{sender.workspace}.{sender.key}.{command_id}"
+
+
 def read_items(sender: Sender, requests: list[object], *, is_array: bool) -> list[Item]:
     envelope = Envelope(sender, is_array, [b""] * len(requests), len(requests))
     return [_read_item(envelope, position, raw) for position, raw in enumerate(requests)]
@@ -99,12 +107,12 @@ def _read_item(envelope: Envelope, position: int, raw: object) -> Item:
         item = Item(envelope, position, request_id(raw), refusal)
     if item.id is None or not isinstance(raw, dict):
         return item
-    for name in _PATIENCE_FIELDS:
+    for name in _DELIVERY_FIELDS:
         raw.pop(name, None)
     try:
         content = _canonical_json(raw)
     except UNENCODABLE:
         return item
     item.digest = int.from_bytes(hashlib.blake2b(content, digest_size=8).digest(), signed=True)
-    item.receipt = f"{envelope.sender.workspace}.{envelope.sender.key}.{item.id}"
+    item.receipt = receipt_name(envelope.sender, item.id)
     return item

@@ -1,7 +1,14 @@
-"""The loop of one partition's writer: take, decide, commit, reply, publish, acknowledge."""
+"""The loop of one partition's writer: take, decide, commit, reply, publish, acknowledge.
 
+While Postgres commits one batch, the next is decided on top of it. If that commit fails, both are
+thrown away, and their commands are decided again one at a time.
+"""
+
+import asyncio
+import contextlib
 import time
 from collections import deque
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Final
 
@@ -9,18 +16,18 @@ import structlog
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 
-from taskloom.errors import Internal, InvalidCommand, Refusal
-from taskloom.messages import failure, read_message
-from taskloom.subjects import Sender
-from taskloom_services.foundation import streams
+from taskloom import limits
+from taskloom.errors import Internal
+from taskloom.messages import failure
+from taskloom_services.foundation.concurrency import jobs
 from taskloom_services.foundation.database import Connection
-from taskloom_services.foundation.dead_letters import store_dead_letter
-from taskloom_services.foundation.replies import send_replies
 from taskloom_services.foundation.runtime import is_outage
+from taskloom_services.writer import mail
 from taskloom_services.writer.batch import Batch
-from taskloom_services.writer.commit import commit
+from taskloom_services.writer.commit import Commit
 from taskloom_services.writer.fence import PULSE_SECONDS, computing
-from taskloom_services.writer.inbox import Inbox, Item, read_items
+from taskloom_services.writer.inbox import Inbox, Item
+from taskloom_services.writer.receipts import Receipts
 from taskloom_services.writer.relay import Relay
 from taskloom_services.writer.store import Store
 from taskloom_services.writer.transcripts import stream_transcripts
@@ -28,38 +35,147 @@ from taskloom_services.writer.waiters import Waiters
 
 #: A loop that stalls for this long counts as an outage, which no lease runs out in.
 STALL_SECONDS: Final = 3 * PULSE_SECONDS
+#: Less than this is better left to gather until the commit is over.
+DECIDE_AHEAD_BYTES: Final = 2 * limits.KIB
 
 log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
 
 
 class PartitionWriter:
-    def __init__(self, partition: int, connection: Connection, nats: Client, relay: Relay) -> None:
+    def __init__(
+        self, partition: int, connection: Connection, receipts: Receipts, nats: Client, relay: Relay
+    ) -> None:
         self.inbox = Inbox()
         self._partition = partition
-        self._prefix = streams.partition_prefix(partition)
         self._connection = connection
+        self._receipts = receipts
         self._nats = nats
         self._relay = relay
         self._store = Store(connection)
         self._waiters = Waiters()
+        self._undecided: deque[Item] = deque()
+        self._unacknowledged: list[Msg] = []
+        self._failed = False
         self._up_since = self._awake_at = datetime.now(UTC)
+        self._pulsed = time.monotonic()
 
     async def run(self) -> None:
-        pulsed = time.monotonic()
-        while True:
-            messages = await self.inbox.take(self._idle_seconds())
-            self._notice_stall()
-            queue: deque[Item] = deque()
-            with computing():
-                for message in messages:
-                    queue += await self._open(message)
-                if queue or self._waiters:
-                    await self._process(queue)
-            for message in messages:
-                await message.ack()
-            if time.monotonic() - pulsed > PULSE_SECONDS / 2:
-                await self._connection.execute("SELECT")
-                pulsed = time.monotonic()
+        ahead = None
+        async with jobs() as group:
+            while True:
+                if ahead is None and not self._undecided:
+                    await self.inbox.wait(self._idle_seconds())
+                with computing():
+                    ahead = await self._step(group, ahead or await self._decide_next())
+                await self._pulse()
+
+    async def _step(self, group: asyncio.TaskGroup, batch: Batch) -> Batch | None:
+        """Commit a batch, and return the next if it was decided meanwhile."""
+        ahead = None
+        if commit := await self._seal(batch, serve_waiters=True):
+            landing = group.create_task(self._land(batch, commit))
+            landing.add_done_callback(self.inbox.interrupt)
+            await self.inbox.wait()
+            if not landing.done() and self.inbox.bytes >= DECIDE_AHEAD_BYTES:
+                await asyncio.sleep(0)  # Lets the commit go out before we get busy.
+                ahead = await self._decide_next()
+            await landing
+        if self._failed:
+            await self._isolate(batch, ahead)
+            ahead = None
+        return ahead
+
+    async def _decide_next(self) -> Batch:
+        self._notice_stall()
+        if not self._undecided:
+            for message in self.inbox.take():
+                self._undecided += await mail.open_message(self._nats, self._partition, message)
+                self._unacknowledged.append(message)
+        batch = await self._decide(self._undecided)
+        if not self._undecided:
+            batch.messages, self._unacknowledged = self._unacknowledged, []
+        return batch
+
+    async def _decide(self, queue: deque[Item]) -> Batch:
+        batch = Batch(
+            self._store,
+            self._receipts,
+            self._waiters,
+            up_since=self._up_since,
+            reply_limit=self._nats.max_payload,
+        )
+        with self._noting_failure():
+            await batch.decide(queue)
+        return batch
+
+    async def _seal(self, batch: Batch, *, serve_waiters: bool) -> Commit | None:
+        if self._failed:
+            return None
+        with self._noting_failure():
+            if serve_waiters and self._waiters:
+                await batch.serve_waiters()
+            commit = batch.seal(self._partition)
+            self._store.quiet.clear()
+            return commit
+        return None
+
+    async def _land(self, batch: Batch, commit: Commit) -> None:
+        written = False
+        with self._noting_failure():
+            await commit.write(self._connection)
+            written = True
+        self._receipts.settled()
+        self._store.quiet.set()
+        if not written:
+            return
+        # A failure from here on restarts the writer, and the relay resumes from the log.
+        batch.items.clear()
+        for item, reply in batch.answers:
+            await self._answer(item, reply)
+        for workspace, changes in commit.changes.items():
+            await self._relay.publish(workspace, changes.events)
+            await stream_transcripts(self._nats, workspace, changes.administration)
+        await mail.acknowledge(batch.messages)
+
+    async def _isolate(self, batch: Batch, ahead: Batch | None) -> None:
+        """Commit everything in hand one command at a time, so that only the bad fail."""
+        batches = [batch, ahead] if ahead else [batch]
+        items = [item for each in batches for item in each.items]
+        items += [*self._undecided, *self._waiters]
+        self._undecided.clear()
+        self._recover()
+        for item in dict.fromkeys(items):
+            alone = await self._decide(deque([item]))
+            if commit := await self._seal(alone, serve_waiters=False):
+                await self._land(alone, commit)
+            if self._failed:
+                self._recover()
+                await self._answer(item, failure(item.id, Internal.logged()))
+        for messages in (*(each.messages for each in batches), self._unacknowledged):
+            await mail.acknowledge(messages)
+
+    @contextlib.contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if is_outage(error):
+                raise
+            log.exception("a batch was refused")
+            self._failed = True
+
+    def _recover(self) -> None:
+        self._store.forget()
+        self._failed = False
+
+    async def _answer(self, item: Item, reply: bytes) -> None:
+        self._waiters.discard(item)
+        await mail.answer(self._nats, item, reply)
+
+    async def _pulse(self) -> None:
+        if time.monotonic() - self._pulsed > PULSE_SECONDS / 2:
+            await self._connection.execute("SELECT")
+            self._pulsed = time.monotonic()
 
     def _idle_seconds(self) -> float:
         deadline = self._waiters.next_deadline()
@@ -73,72 +189,3 @@ class PartitionWriter:
         if (now - self._awake_at).total_seconds() > STALL_SECONDS:
             self._up_since = now
         self._awake_at = now
-
-    async def _open(self, message: Msg) -> list[Item]:
-        sender = Sender.of(message.subject, self._prefix)
-        if sender is None:
-            workspace = message.subject.removeprefix(f"{self._prefix}.").partition(".")[0]
-            refusal = InvalidCommand("The subject's <client> is not [A-Za-z0-9_-]{1,64}.")
-            await store_dead_letter(self._nats, Sender(workspace, "", ""), message.data, refusal)
-            return []
-        try:
-            requests, is_array = read_message(message.data)
-        except Refusal as refusal:
-            await store_dead_letter(self._nats, sender, message.data, refusal)
-            await send_replies(self._nats, sender, [failure(None, refusal)], is_array=False)
-            return []
-        if not requests:
-            await send_replies(self._nats, sender, [], is_array=True)
-        return read_items(sender, requests, is_array=is_array)
-
-    async def _process(self, queue: deque[Item]) -> None:
-        while True:
-            items = list(queue)
-            if not await self._commit_some(queue, serve_waiters=True):
-                await self._isolate(items)
-                return
-            if not queue:
-                return
-
-    async def _isolate(self, items: list[Item]) -> None:
-        """The database refused a batch. Commit its commands one by one, so only the bad fail."""
-        for item in dict.fromkeys([*items, *self._waiters]):
-            if not await self._commit_some(deque([item]), serve_waiters=False):
-                await self._answer(item, failure(item.id, Internal.logged()))
-
-    async def _commit_some(self, queue: deque[Item], *, serve_waiters: bool) -> bool:
-        """False means that nothing was committed. Any later failure restarts the writer."""
-        batch = Batch(
-            self._store, self._waiters, up_since=self._up_since, reply_limit=self._nats.max_payload
-        )
-        ledgers = batch.ledgers.values()
-        try:
-            await batch.decide(queue)
-            if serve_waiters and self._waiters:
-                await batch.serve_waiters()
-            task_bytes = await commit(self._connection, self._partition, ledgers, batch.receipts)
-        except Exception as error:
-            if is_outage(error):
-                raise
-            log.exception("a batch was refused", commands=len(batch.answers))
-            self._store.forget()
-            return False
-        committed = {name: ledger.changes for name, ledger in batch.ledgers.items()}
-        self._store.committed(ledgers, task_bytes)
-        for item, reply in batch.answers:
-            await self._answer(item, reply)
-        for workspace, changes in committed.items():
-            await self._relay.publish(workspace, changes.events)
-            await stream_transcripts(self._nats, workspace, changes.administration)
-        return True
-
-    async def _answer(self, item: Item, reply: bytes) -> None:
-        self._waiters.discard(item)
-        for each in (item, *item.echoes):
-            envelope = each.envelope
-            envelope.replies[each.position] = reply
-            envelope.unanswered -= 1
-            if not envelope.unanswered:
-                await send_replies(
-                    self._nats, envelope.sender, envelope.replies, is_array=envelope.is_array
-                )

@@ -15,8 +15,9 @@ from taskloom_services.foundation.concurrency import together
 from taskloom_services.foundation.database import Pool, sql
 from taskloom_services.foundation.runtime import Runtime
 from taskloom_services.foundation.settings import SetupError
-from taskloom_services.writer.fence import own_partition
+from taskloom_services.writer.fence import own_partition, writers_connection
 from taskloom_services.writer.partition import PartitionWriter
+from taskloom_services.writer.receipts import Receipts
 from taskloom_services.writer.relay import Relay
 
 UNACKNOWLEDGED_MESSAGES: Final = 4096
@@ -46,9 +47,13 @@ async def run(runtime: Runtime) -> None:
 
 
 async def _write(runtime: Runtime, partition: int) -> None:
-    async with own_partition(runtime.settings.dsn, partition) as connection:
+    dsn = runtime.settings.dsn
+    async with (
+        own_partition(dsn, partition) as connection,
+        writers_connection(dsn, f"receipts {partition}") as lookups,
+    ):
         relay = Relay(runtime.nats, runtime.pool)
-        writer = PartitionWriter(partition, connection, runtime.nats, relay)
+        writer = PartitionWriter(partition, connection, Receipts(lookups), runtime.nats, relay)
         # The loop starts at once, so that a standby never takes a long resume for silence.
         await together(writer.run(), _feed(runtime, partition, writer, relay))
 

@@ -1,5 +1,6 @@
 """Loading rows into ledgers."""
 
+import asyncio
 import heapq
 from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
@@ -14,7 +15,6 @@ from taskloom.results import Actor
 from taskloom_services.foundation.agents import read_agents
 from taskloom_services.foundation.database import Connection, sql
 from taskloom_services.foundation.keys import key_from_row
-from taskloom_services.writer.commit import Receipt
 from taskloom_services.writer.decisions import missing
 from taskloom_services.writer.decisions.ledger import Ledger
 from taskloom_services.writer.decisions.record import DEFAULTS_BYTES, Record
@@ -29,8 +29,6 @@ _TASKS: Final = sql("writer", "load_tasks")
 _DOWNSTREAM: Final = sql("writer", "find_downstream")
 _READY: Final = sql("writer", "find_ready")
 _ASSIGNMENTS: Final = sql("writer", "find_assignments")
-_RECEIPTS: Final = sql("writer", "load_receipts")
-_REPLIES: Final = sql("writer", "load_replies")
 
 _read_record: Final = Decoder(Record).decode
 
@@ -40,9 +38,13 @@ class Store:
         self._connection = connection
         self._ledgers: dict[str, Ledger] = {}
         self._cached_bytes = 0
+        self.quiet = asyncio.Event()
+        """Clear while a commit is under way. A load waits for it, so as to see what it wrote."""
+        self.quiet.set()
 
     async def ledger(self, workspace: str) -> Ledger | None:
         if workspace not in self._ledgers:
+            await self.quiet.wait()
             row = await self._connection.fetchrow(_WORKSPACE, workspace)
             if row is None:
                 return None
@@ -59,6 +61,7 @@ class Store:
         return self._ledgers[workspace]
 
     async def load(self, ledger: Ledger, need: missing.Need) -> None:
+        await self.quiet.wait()
         match need:
             case missing.Tasks(ids):
                 await self._load_tasks(ledger, ids)
@@ -78,21 +81,8 @@ class Store:
             case _:
                 assert_never(need)
 
-    async def receipts(self, names: Iterable[str]) -> dict[str, Receipt]:
-        wanted = list(names)
-        rows = await self._connection.fetch(_RECEIPTS, wanted) if wanted else []
-        if not rows:
-            return {}
-        places = [(row["reply_run"], row["position"]) for row in rows]
-        found = await self._connection.fetch(_REPLIES, *zip(*places, strict=True))
-        replies = {(run, position): reply for run, position, reply in found}
-        return {
-            row["command"]: Receipt(row["digest"], replies[place])
-            for row, place in zip(rows, places, strict=True)
-            if place in replies
-        }
-
-    def committed(self, ledgers: Iterable[Ledger], task_bytes: int) -> None:
+    def handed_over(self, ledgers: Iterable[Ledger], task_bytes: int) -> None:
+        """These ledgers' changes are on their way to the database."""
         self._cached_bytes += task_bytes
         for ledger in ledgers:
             ledger.committed()

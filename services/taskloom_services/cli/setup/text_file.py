@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Final, Self
 
 from taskloom.errors import InvalidCommand
-from taskloom_services.cli.documents import Document
 from taskloom_services.foundation.files import replace_file
+from taskloom_services.importers.documents import Document
 
 _BOM: Final = "\ufeff"
 

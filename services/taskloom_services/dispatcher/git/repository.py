@@ -63,7 +63,7 @@ class Repository:
             raise GitError(f"The repository {folder} has no commits.", "Make a first commit.")
         raise GitError(
             f"The repository {folder} has no branch or commit {self.base!r}.",
-            "Set `base` to one that `git branch --all` lists.",
+            "Set `base_branch` to one that `git branch --all` lists.",
         )
 
     async def refs(self, *prefixes: str) -> dict[str, str]:

@@ -25,7 +25,7 @@ class _Record(Struct, frozen=True):
 
     host: Identity
     mark: str
-    children: frozenset[Identity]
+    descendants: frozenset[Identity]
 
 
 class Custody:
@@ -54,20 +54,20 @@ class Custody:
     def take_stock(self) -> None:
         """Reap the orphans that have ended, and record the rest in case the host is killed."""
         living = set()
-        for pid in _children() | ({self._agent} if self._agent else set()):
+        for pid in _descendants() | ({self._agent} if self._agent else set()):
             if identity := Identity.of(pid):
                 living.add(identity)
             elif pid != self._agent:  # asyncio reaps that one, and needs its status.
                 with contextlib.suppress(ChildProcessError):
                     os.waitpid(pid, os.WNOHANG)
-        if living != self._record.children and self._folder.path.exists():
+        if living != self._record.descendants and self._folder.path.exists():
             self._record = _Record(self._record.host, self._record.mark, frozenset(living))
             save(self._folder.processes, self._record)
 
     async def end_all(self) -> None:
         if self._strangers is None:
             return
-        roots = self._record.children | {self._record.host}
+        roots = self._record.descendants | {self._record.host}
         await ProcessTree(self._agent, self._record.mark, self._strangers, roots).end()
         self.take_stock()
         self._agent = self._strangers = None
@@ -80,13 +80,16 @@ async def end_abandoned(folder: Folder) -> None:
             if not folder.has_host():
                 return
             await asyncio.sleep(_POLL_SECONDS)
-    roots = record.children | {record.host}
+    roots = record.descendants | {record.host}
     if survivors := await ProcessTree(None, record.mark, roots=roots).end():
         raise OSError(f"The processes {survivors} of {folder.path.name} could not be ended.")
 
 
-def _children() -> set[int]:
-    # psutil would read every process on the machine, each second, for each session.
-    with contextlib.suppress(OSError):
-        return set(map(int, Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()))
-    return set()
+def _descendants() -> set[int]:
+    """From Linux's lists of children: psutil would read every process on the machine."""
+    found = [os.getpid()]
+    for pid in found:
+        with contextlib.suppress(OSError):
+            for children in Path(f"/proc/{pid}/task").glob("*/children"):
+                found.extend(map(int, children.read_text().split()))
+    return set(found[1:])

@@ -25,6 +25,8 @@ CREATE TABLE actors (
     workspace text COLLATE "C" NOT NULL,
     name      text COLLATE "C" NOT NULL,
     human     boolean NOT NULL,
+    -- Who it is to the sign-on provider.
+    subject   text COLLATE "C",
     PRIMARY KEY (workspace, name)
 );
 
@@ -39,11 +41,14 @@ CREATE TABLE keys (
     task        text,
     created_at  timestamptz NOT NULL,
     revoked_at  timestamptz,
+    subject     text COLLATE "C",
     PRIMARY KEY (workspace, key)
 );
 
--- `document` is the task as replies show it. The columns before it are copies to filter on, or the
--- writer's own bookkeeping.
+CREATE INDEX revoked_subjects ON keys (workspace, subject) WHERE revoked_at IS NOT NULL;
+
+-- `document` is the whole task, less the fields that are at their default. The other columns are
+-- there to filter on.
 CREATE TABLE tasks (
     number           bigint   NOT NULL,
     version          bigint   NOT NULL,
@@ -51,14 +56,11 @@ CREATE TABLE tasks (
     scheduled_at     timestamptz,
     overdue_at       timestamptz,
     wake_at          timestamptz,
+    completed_at     timestamptz,
     document_bytes   integer  NOT NULL,
     priority         smallint NOT NULL,
-    lease_expiries   smallint NOT NULL,
     stuck            boolean  NOT NULL,
-    status_logged    boolean  NOT NULL,
     needs_resolver   boolean  NOT NULL,
-    overdue_reported boolean  NOT NULL,
-    awaits_schedule  boolean  NOT NULL,
     workspace        text COLLATE "C" NOT NULL,
     id               text COLLATE "C" NOT NULL,
     status           text COLLATE "C" NOT NULL,
@@ -82,6 +84,8 @@ CREATE TABLE tasks (
 CREATE INDEX tasks_by_status ON tasks (status, workspace, number);
 CREATE INDEX tasks_ready ON tasks (workspace, priority, number)
     WHERE status = 'pending' AND kind <> 'project';
+CREATE INDEX tasks_by_completion ON tasks (status, workspace, completed_at)
+    WHERE completed_at IS NOT NULL;
 CREATE INDEX tasks_by_project ON tasks (project, workspace) WHERE project IS NOT NULL;
 CREATE INDEX nested_projects ON tasks (project, workspace)
     WHERE project IS NOT NULL AND kind = 'project';
@@ -147,13 +151,11 @@ CREATE TABLE agents (
     PRIMARY KEY (workspace, name)
 ) WITH (fillfactor = 50);
 
--- `ends_at` counts the session's bytes up to the entry's end, to drop the oldest by.
 CREATE TABLE transcripts (
     workspace text COLLATE "C" NOT NULL,
     task      text COLLATE "C" NOT NULL,
     session   text COLLATE "C" NOT NULL,
     number    bigint NOT NULL,
-    ends_at   bigint NOT NULL,
     entry     json COMPRESSION lz4 NOT NULL,
     PRIMARY KEY (workspace, task, session, number)
 );

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Final
 
-from taskloom import commands, launch_commands, queries
+from taskloom import commands, launch_commands, queries, transfer
 from taskloom.link import Json
 from taskloom.messages import COMMANDS
 from taskloom.request import Request
@@ -97,6 +97,9 @@ ROUTES: Final = [
     Route("GET",    "/v1/workspace",          queries.GetWorkspace),
     Route("PATCH",  "/v1/workspace/settings", commands.Configure),
     Route("POST",   "/v1/workspaces",         commands.CreateWorkspace, creates=True),
+    Route("POST",   "/v1/import",             transfer.ImportTasks),
+    Route("GET",    "/v1/export/tasks",       transfer.ExportTasks),
+    Route("GET",    "/v1/export/notes",       transfer.ExportNotes),
     Route("GET",    "/v1/actors",             queries.ListActors),
     Route("GET",    "/v1/keys",               queries.ListKeys),
     Route("POST",   "/v1/keys",               commands.CreateKey,

@@ -3,20 +3,28 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Final
 
-from taskloom import commands, errors
-from taskloom.messages import require_role, success
-from taskloom.wire import to_json
+from taskloom import commands, errors, launch_commands, transfer
+from taskloom.messages import require_role
 from taskloom_services.writer.decisions import (
     administration,
     claims,
     creation,
     editing,
+    importing,
     outcomes,
     patching,
     plans,
     timers,
 )
-from taskloom_services.writer.decisions.record import Record
+from taskloom_services.writer.decisions.sessions import (
+    agents,
+    leases,
+    records,
+    reports,
+    supervising,
+)
+from taskloom_services.writer.decisions.sessions.follow import follow
+from taskloom_services.writer.decisions.sessions.guards import check_session_key
 from taskloom_services.writer.decisions.turn import Result, Turn
 
 DECISIONS: Final[Mapping[type[commands.Command], Callable[[Turn, Any], Result]]] = {
@@ -51,6 +59,17 @@ DECISIONS: Final[Mapping[type[commands.Command], Callable[[Turn, Any], Result]]]
     commands.CreateWorkspace: administration.create_workspace,
     commands.Configure: administration.configure,
     commands.RebuildBoard: administration.rebuild_board,
+    transfer.ImportTasks: importing.import_tasks,
+    launch_commands.RegisterAgent: agents.register,
+    launch_commands.PauseAgent: agents.pause,
+    launch_commands.ResumeAgent: agents.resume,
+    launch_commands.ReserveStep: leases.reserve,
+    launch_commands.RecordStep: records.record,
+    launch_commands.ReportSession: reports.report,
+    launch_commands.AppendTranscript: reports.append_transcript,
+    launch_commands.AbandonLaunch: supervising.abandon,
+    launch_commands.RetryDelivery: supervising.retry_delivery,
+    launch_commands.AnswerPermission: supervising.answer_permission,
 }
 
 
@@ -62,15 +81,9 @@ def decide(turn: Turn, command: commands.Command) -> Result:
             "Send it again if you still want it, and check this machine's clock.",
         )
     require_role(turn.caller.role, command.role, command.type)
-    return DECISIONS[type(command)](turn, command)
-
-
-def write_reply(command: commands.Command, turn: Turn, result: Result) -> bytes:
-    shown = {name: _shown(value) for name, value in result.items()}
-    return to_json(success(command.id, shown, turn.seq))
-
-
-def _shown(value: object) -> object:
-    if isinstance(value, list):
-        return [_shown(each) for each in value]
-    return value.public if isinstance(value, Record) else value
+    if turn.caller.task is not None:
+        check_session_key(turn, command, turn.caller.task)
+    result = DECISIONS[type(command)](turn, command)
+    if turn.ledger.agents or turn.administration:
+        follow(turn)
+    return result

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from taskloom.agent import Agent
 from taskloom.commands import WorkspaceSettings
 from taskloom.lifecycle import Status
 from taskloom.results import Actor, Key, Note
@@ -33,7 +34,14 @@ class NewWorkspace(NamedTuple):
     name: str
 
 
-Administration = NewKey | RevokedKey | NewWorkspace | WorkspaceSettings
+class Transcript(NamedTuple):
+    task: str
+    session: str
+    entries: dict[int, bytes]
+    """By number."""
+
+
+Administration = NewKey | RevokedKey | NewWorkspace | WorkspaceSettings | Agent | Transcript
 
 
 @dataclass
@@ -79,6 +87,7 @@ class Ledger:
         self.seq = seq
         self.next_number = next_number
         self.actors = {actor.name: actor for actor in actors}
+        self.agents: dict[str, Agent] = {}
         # In these three, None records that there is no such thing.
         self.tasks: dict[str, Record | None] = {}
         self.keys: dict[str, Key | None] = {}
@@ -87,6 +96,7 @@ class Ledger:
         self.dependents: defaultdict[str, set[str]] = defaultdict(set)
         self.members: defaultdict[str, set[str]] = defaultdict(set)
         self.ready: dict[Pool, ReadyQueue] = {}
+        self.assignments: dict[str, list[str]] = {}
         self.changes = Changes(seq)
 
     def put(self, task: Record) -> None:
@@ -100,6 +110,9 @@ class Ledger:
         match change:
             case WorkspaceSettings():
                 self.settings = change
+            case Agent(name=name):
+                self.agents[name] = change
+                self.actors.setdefault(name, Actor(name, human=False))
             case NewWorkspace(name):
                 self.other_workspaces[name] = name
             case RevokedKey(key):
@@ -111,4 +124,5 @@ class Ledger:
     def committed(self) -> None:
         self.changes = Changes(self.seq)
         self.ready.clear()
+        self.assignments.clear()
         self.other_workspaces.clear()

@@ -40,14 +40,16 @@ def remove_edges(task: Record, dependencies: Collection[str]) -> None:
     task.until_settled = [each for each in task.until_settled if each not in dependencies]
 
 
-def join_project(turn: Turn, task: Record, project_id: str | None) -> None:
+def join_project(
+    turn: Turn, task: Record, project_id: str | None, *, even_if_cancelled: bool = False
+) -> None:
     if task.project is not None:
         status.count_member(turn, task.project, task.status, -1)
     task.project = project_id
     if project_id is None:
         return
     project = turn.project(project_id)
-    if project.status is Status.CANCELLED:
+    if project.status is Status.CANCELLED and not even_if_cancelled:
         raise checks.invalid_transition(project, "add a task to")
     assert project.progress is not None, project_id
     if project.progress.total >= limits.PROJECT_TASKS:

@@ -3,19 +3,28 @@
 from datetime import datetime
 from typing import Final, Self
 
-from msgspec import UNSET
+from msgspec.json import Decoder
 from msgspec.structs import replace
 
-from taskloom.launch import Launch, LaunchState
+from taskloom.launch import Dispatch, LaunchState
 from taskloom.lifecycle import HELD, PRIORITY_RANK, WAITING, WORKING, Status
 from taskloom.task import Task
 from taskloom.wire import to_json
 
 Rank = tuple[int, int]
 
+#: The most that a reply adds to a stored task by spelling out its defaults.
+DEFAULTS_BYTES: Final = 1024
 
-class Record(Task, kw_only=True):
-    """Adds the bookkeeping that no reply shows."""
+_read_dispatch: Final = Decoder(Dispatch).decode
+
+
+class Record(Task, kw_only=True, omit_defaults=True):
+    """Adds the bookkeeping that no reply shows.
+
+    It is stored without the fields that are at their default, which is most of them. So changing
+    a default takes a migration.
+    """
 
     number: int = 0
     """The `seq` of its creation, which gives its age."""
@@ -26,17 +35,14 @@ class Record(Task, kw_only=True):
     lease_expiries: int = 0
 
     def draft(self) -> Self:
-        """A copy to change. Its lists are shared, so replace them instead of appending."""
-        return replace(self)
-
-    @property
-    def public(self) -> Task:
-        """A copy that is good only for encoding, which skips what is UNSET."""
-        return replace(self, **_NO_BOOKKEEPING)
+        """A copy to change. Its lists, but not `dispatch`, are shared: replace, never append."""
+        if self.dispatch is None:
+            return replace(self)
+        return replace(self, dispatch=_read_dispatch(to_json(self.dispatch)))
 
     @property
     def document(self) -> bytes:
-        return to_json(self.public)
+        return to_json(self)
 
     @property
     def rank(self) -> Rank:
@@ -56,16 +62,19 @@ class Record(Task, kw_only=True):
     @property
     def wake_at(self) -> datetime | None:
         """When the clock must next send `task.tick`."""
+        if self.dispatch is None:
+            return self._own_timer
+        timers = (timer for launch in self.launches for timer in launch.timers)
+        return min(filter(None, (self._own_timer, *timers)), default=None)
+
+    @property
+    def _own_timer(self) -> datetime | None:
         if self.status in WAITING:
             return self.scheduled_at if self.awaits_schedule else None
         overdue_at = None if self.overdue_reported else self.overdue_at
         if overdue_at and self.lease_expires_at:
             return min(overdue_at, self.lease_expires_at)
         return overdue_at or self.lease_expires_at or self.retry_at
-
-    @property
-    def launches(self) -> list[Launch]:
-        return self.dispatch.launches if self.dispatch else []
 
     @property
     def launch_for(self) -> str | None:
@@ -84,8 +93,3 @@ class Record(Task, kw_only=True):
         assert (status in WORKING) == (self.overdue_at is not None), self.id
         assert status in WORKING or self.lease_expires_at is None, self.id
         assert status is Status.FAILED or self.retry_at is None, self.id
-
-
-_NO_BOOKKEEPING: Final = dict.fromkeys(
-    {*Record.__struct_fields__} - {*Task.__struct_fields__}, UNSET
-)

@@ -34,6 +34,10 @@ class Turn:
     def by_manager(self) -> bool:
         return Role.MANAGER in RIGHTS[self.caller.role]
 
+    @property
+    def drafts(self) -> list[Record]:
+        return list(self._drafts.values())
+
     # Reading
 
     def find(self, task_id: str) -> Record | None:
@@ -150,6 +154,12 @@ class Turn:
                 Note(self.seq, task.id, kind, self.caller.actor, task.attempt, self.now, text)
             )
         return data
+
+    def emit_past_note(self, task: Record, note: Note) -> None:
+        """Log a note that keeps the author and the time that it had elsewhere."""
+        self.emit("task.noted", task, text=note.text, note_kind=note.kind, author=note.actor)
+        note.seq = self.seq
+        self._notes.append(note)
 
     def announce(self, event_type: str, subject: str, data: dict[str, Any]) -> dict[str, Any]:
         self.seq += 1

@@ -1,7 +1,6 @@
 -- OFFSET 0 keeps this a probe for each id, whatever the planner believes of the table's size.
 SELECT
-    found.document, found.number, found.status_logged, found.overdue_reported,
-    found.awaits_schedule, found.lease_expiries,
+    found.document,
     ARRAY(SELECT task FROM edges WHERE workspace = $1 AND depends_on = found.id) AS dependents,
     CASE WHEN found.kind = 'project' THEN
         ARRAY(SELECT id FROM tasks WHERE project = found.id AND workspace = $1)

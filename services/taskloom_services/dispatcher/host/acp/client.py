@@ -69,9 +69,8 @@ class SessionClient:
     ) -> schema.RequestPermissionResponse:
         if self.delivery:
             self.delivery.accepted()
-        allow = await self._decide(
-            self._calls.get(tool_call.tool_call_id, {}) | _as_json(tool_call)
-        )
+        announced = self._calls.get(tool_call.tool_call_id, {})
+        allow = await self._decide(_merged(announced, _as_json(tool_call)))
         # Never "always": the agent would then stop asking about requests that merely look alike.
         wanted = {True: "allow_once", False: "reject_once", None: None}[allow]
         for option in options:
@@ -122,7 +121,7 @@ class SessionClient:
 
     def _follow_call(self, told: ToolCall) -> None:
         earlier = self._calls.pop(told["toolCallId"], {})
-        call = earlier | told
+        call = _merged(earlier, told)
         status = call.get("status", "pending")
         if status not in ("completed", "failed"):
             self._calls[told["toolCallId"]] = call
@@ -145,6 +144,14 @@ class SessionClient:
 
 def _as_json(model: BaseModel) -> dict[str, Any]:
     return model.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+
+def _merged(earlier: ToolCall, later: ToolCall) -> ToolCall:
+    """opencode names a command's folder when it announces the call, but not when it asks."""
+    match earlier, later:
+        case {"rawInput": dict(old)}, {"rawInput": dict(new)}:
+            return earlier | later | {"rawInput": old | new}
+    return earlier | later
 
 
 def _describe(call: ToolCall) -> str:

@@ -27,10 +27,10 @@ _OUR_TOOL: Final = re.compile(
 
 def permits(policy: Policy, worktree: Path, call: ToolCall) -> bool:
     kind, paths = call.get("kind") or "other", list(named_paths(call))
-    if kind == "other":
-        return bool(_OUR_TOOL.fullmatch(call.get("name") or call.get("title") or ""))
     if not all(confined(worktree, path) for path in paths):
         return False
+    if kind == "other":
+        return bool(_OUR_TOOL.fullmatch(call.get("name") or call.get("title") or ""))
     if kind == "execute":
         return _permits_command(policy, worktree, paths, command_words(call))
     return kind in _FILE_KINDS and bool(paths)

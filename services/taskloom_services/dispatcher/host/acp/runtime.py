@@ -27,6 +27,12 @@ from taskloom_services.foundation.processes.command import DRAIN_SECONDS, Proces
 
 OPEN_SECONDS: Final = 90
 
+_EARLY_STOPS: Final = {
+    "max_tokens": "The agent ran out of tokens.",
+    "max_turn_requests": "The agent reached its limit of model requests.",
+    "refusal": "The agent refused to go on.",
+}
+
 _Response = TypeVar("_Response")
 
 
@@ -59,12 +65,11 @@ class AcpRuntime(ProcessOwner):
 
     async def prompt(self, delivery: Delivery) -> Turn:
         transcript = self._around.transcript
+        text = schema.TextContentBlock(type="text", text=delivery.text)
         self._client.delivery = delivery
         delivery.sending()
         try:
-            response = await self._while_alive(
-                self._agent.prompt(self._session_id, [acp.text_block(delivery.text)])
-            )
+            response = await self._while_alive(self._agent.prompt(self._session_id, [text]))
         except (acp.RequestError, ValidationError) as error:
             if isinstance(error, acp.RequestError):
                 delivery.refused()
@@ -73,8 +78,9 @@ class AcpRuntime(ProcessOwner):
             return Turn(delivery.id, "failed", detail)
         delivery.accepted()
         self._record_usage()
-        outcome = response.stop_reason
-        return Turn(delivery.id, "interrupted" if outcome == "cancelled" else "finished", outcome)
+        if response.stop_reason == "cancelled":
+            return Turn(delivery.id, "interrupted")
+        return Turn(delivery.id, "finished", _EARLY_STOPS.get(response.stop_reason, ""))
 
     async def interrupt(self) -> bool:
         # An agent that has stopped reading must not hold up its own end.

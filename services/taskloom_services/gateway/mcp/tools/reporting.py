@@ -13,6 +13,7 @@ from taskloom_services.gateway.mcp import views
 from taskloom_services.gateway.mcp.agent import Agent, outcome
 from taskloom_services.gateway.mcp.tool import TaskArguments, ToolStatus
 
+_END_THE_TURN: Final = "End your turn now. If it is rejected, you will be prompted with why."
 _AWAIT_THE_REVIEW: Final = (
     "Somebody else must review it. Take another task, or call wait_for_task with "
     'status=["completed", "in_progress"]: in_progress means that it is back with you to fix.'
@@ -97,6 +98,7 @@ async def complete_task(agent: Agent, arguments: Completion) -> Json:
     if task.holder is None:
         agent.claims.end(task.id)
     in_review = task.status is Status.IN_REVIEW
+    launched = any(launch.id == task.session_id for launch in task.launches)
     return {
         "success": True,
         "task_id": task.id,
@@ -104,7 +106,7 @@ async def complete_task(agent: Agent, arguments: Completion) -> Json:
         "review_redirected": in_review,
         "completed_at": task.completed_at,
         "unblocked_tasks": task.unblocked_tasks,
-        **views.present(hint=in_review and _AWAIT_THE_REVIEW),
+        **views.present(hint=in_review and (_END_THE_TURN if launched else _AWAIT_THE_REVIEW)),
         **_consequences(task),
     }
 

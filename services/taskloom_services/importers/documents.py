@@ -1,6 +1,7 @@
 """Reading a YAML or JSON file that a person wrote, without guessing at the types of its values."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ Location = Sequence[str | int]
 _LOADER: Final = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULL_TAG: Final = "tag:yaml.org,2002:null"
 _MERGE_TAG: Final = "tag:yaml.org,2002:merge"
+_JSON_LITERAL: Final = re.compile(r"true|false|-?(0|[1-9]\d{0,17})(\.\d+)?(e[+-]?\d\d?)?")
 _OVER_LIMIT: Final = f"over the limit of {limits.MESSAGE_BYTES // limits.MIB} MiB"
 
 
@@ -39,18 +41,22 @@ class Document:
         content = file.read(limits.MESSAGE_BYTES + 1)
         if len(content) > limits.MESSAGE_BYTES:
             raise LimitExceeded(f"{name} is {_OVER_LIMIT}.", "Split it into several plans.")
+        return cls.decode(content, name)
+
+    @classmethod
+    def decode(cls, content: bytes, name: str, encoding: str | None = None) -> Self:
         try:
-            return cls(name, content.decode(json.detect_encoding(content)))
+            return cls(name, content.decode(encoding or json.detect_encoding(content)))
         except UnicodeDecodeError as error:
             line = content.count(b"\n", 0, error.start) + 1
             raise InvalidCommand(
-                f"{name}:{line}: This is not UTF-8 text.", "Save the file as UTF-8."
+                f"{name}:{line}: This is not {encoding or 'UTF-8'} text.", "Save the file as UTF-8."
             ) from None
 
     def parse(self) -> Any:
         try:
             if self._is_json:
-                return self._parse_json()
+                return self.parse_json()
             root = self._compose(self.text)
             return root and self._value(root)
         except RecursionError:
@@ -80,7 +86,7 @@ class Document:
         looks_like_it = self.text.lstrip().startswith("{") and not name.endswith((".yaml", ".yml"))
         return name.endswith(".json") or looks_like_it
 
-    def _parse_json(self) -> Any:
+    def parse_json(self) -> Any:
         try:
             return json.loads(
                 self.text,
@@ -172,6 +178,17 @@ class Document:
         if not all(isinstance(source, dict) for source in sources):
             raise self.problem(line, "`<<` must name a group of fields.")
         return {key: item for source in reversed(sources) for key, item in source.items()}
+
+
+def with_literals(value: Any) -> Any:
+    """For `metadata`, where no field's type says that a bare value is a number or a boolean."""
+    if isinstance(value, dict):
+        return {name: with_literals(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [with_literals(item) for item in value]
+    if not isinstance(value, Bare):
+        return value
+    return json.loads(value.lower()) if _JSON_LITERAL.fullmatch(value.lower()) else str(value)
 
 
 def _line(mark: Any) -> int:

@@ -1,0 +1,82 @@
+"""Passing on to the server what a session's host shows."""
+
+import contextlib
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Final
+
+from taskloom import limits
+from taskloom.launch import Launch
+from taskloom.link import Json
+from taskloom_services.dispatcher.docket import Docket, remark
+from taskloom_services.dispatcher.host.facts import Ending, Evidence, State, Status
+from taskloom_services.dispatcher.host.handle import Host
+
+STOPPED: Final = {"ended": "Its dispatcher was stopped.", "interrupted": True}
+
+
+async def observe(docket: Docket, host: Host) -> None:
+    """Until the session has ended."""
+    observer = _Observer(docket, host)
+    async with contextlib.aclosing(host.changes()) as changes:
+        async for status in changes:
+            await observer.pass_on(status)
+
+
+async def report_session(docket: Docket, host: Host) -> None:
+    await _Observer(docket, host).pass_on(host.status())
+
+
+class _Observer:
+    def __init__(self, docket: Docket, host: Host) -> None:
+        self._docket, self._host = docket, host
+        self._offset = self._entries = 0
+        self._reported: Json | None = None
+
+    async def pass_on(self, status: Status) -> None:
+        await self._pass_transcript_on()
+        report = self._report(self._docket.launch, status)
+        if report != self._reported:
+            await self._docket.send("launch.report", **report)
+            self._reported = report
+
+    async def _pass_transcript_on(self) -> None:
+        while (excerpt := self._host.transcript(self._offset)).entries:
+            end = self._entries + len(excerpt.entries)
+            while (stored := max(self._docket.launch.transcript_entries, self._entries)) < end:
+                unsent = excerpt.entries[stored - self._entries :][: limits.LIST_ITEMS]
+                entries = [
+                    {
+                        "time": datetime.fromtimestamp(one.at, UTC),
+                        "kind": one.kind,
+                        "text": one.text,
+                    }
+                    for one in unsent
+                ]
+                await self._docket.send("transcript.append", after=stored, entries=entries)
+            self._offset, self._entries = excerpt.offset, end
+
+    def _report(self, launch: Launch, status: Status) -> Json:
+        newest_first = (delivery.id for delivery in reversed(launch.deliveries))
+        accepted = (one for one in newest_first if self._host.evidence(one) is Evidence.ACCEPTED)
+        usage, turn = status.usage, status.last_turn
+        report: Json = {
+            "received": next(accepted, None),
+            "usage": {
+                "input_tokens": usage.input_tokens,
+                "output_tokens": usage.output_tokens,
+                "cost": usage.cost or 0 if usage.currency in (None, "USD") else 0,
+            },
+            "permissions": [
+                {"id": asked.id, "text": remark(asked.text)}
+                for asked in islice(status.permissions, limits.PERMISSIONS_ASKED)
+            ],
+        }
+        if status.ending is Ending.CLOSED:
+            # The server knows of every other closing, and then takes no notice of this.
+            return report | STOPPED
+        if status.state is State.ENDED:
+            return report | {"ended": remark(status.reason)}
+        if turn and turn.delivery == report["received"]:
+            report["turn_ended"] = turn.detail and remark(turn.detail)
+        return report

@@ -1,0 +1,1 @@
+"""Moving tasks in from other tools' files, and out again."""
