@@ -2,8 +2,11 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Coroutine
-from typing import Any
+import sys
+from collections.abc import AsyncIterator, Awaitable, Coroutine
+from typing import Any, TypeVar
+
+_Result = TypeVar("_Result")
 
 
 @contextlib.asynccontextmanager
@@ -29,3 +32,18 @@ async def set_within(event: asyncio.Event, seconds: float | None) -> bool:
         async with asyncio.timeout(seconds):
             await event.wait()
     return event.is_set()
+
+
+def never_lose_cancellations() -> None:
+    """Give this process the `wait_for` of Python 3.12.
+
+    That of 3.11 drops a cancellation that comes together with the result. nats-py connects through
+    it, so a service that was told to stop just then would run on for ever.
+    """
+
+    async def wait_for(awaitable: Awaitable[_Result], timeout: float | None) -> _Result:
+        async with asyncio.timeout(timeout):
+            return await awaitable
+
+    if sys.version_info < (3, 12):
+        asyncio.wait_for = wait_for  # type: ignore[assignment]

@@ -130,11 +130,14 @@ async def keep_running(name: str, attempt: Callable[[], Awaitable[None]]) -> Non
     while True:
         started = time.monotonic()
         try:
-            await attempt()
+            # A task of its own, so that only a cancellation from outside counts below.
+            await asyncio.ensure_future(attempt())
             return
         except SetupError:
             raise
         except Exception as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise asyncio.CancelledError from error  # nats-py swallows one while it closes.
             if not is_outage(error):
                 log.exception("failed, and will start again")
             elif repr(error) != reported or time.monotonic() - started > 10 * longest:

@@ -1,7 +1,9 @@
 """From started processes to a server that is proven to work."""
 
+import tempfile
 from collections.abc import Awaitable, Callable
 from functools import partial
+from pathlib import Path
 from typing import Final, TypeVar
 
 from taskloom.connection import Connection
@@ -41,6 +43,8 @@ async def bring_into_service(assembly: Assembly) -> Summary:
     services_url = ",".join(settings.nats_servers)
     url, nats_url = http_url(settings.host, settings.port), settings.client_nats_url
 
+    dashboard = settings.dashboard_file(FIRST_WORKSPACE)
+    _check_writable(dashboard)
     postgres = await until_working(partial(checks.check_postgres, settings.dsn), RECOVERY_SECONDS)
     await _migrate(settings)
     nats = await _step(checks.check_nats, services_url)
@@ -49,7 +53,6 @@ async def bring_into_service(assembly: Assembly) -> Summary:
     write_connection(settings.home, url, nats_url, token)
 
     admin = Connection(url, token.text, nats_url)
-    dashboard = settings.dashboard_file(FIRST_WORKSPACE)
     await _step(checks.check_gateway, url)
     await _step(checks.check_queries, admin)
     await _step(checks.check_commands, admin)
@@ -62,6 +65,17 @@ async def bring_into_service(assembly: Assembly) -> Summary:
         f"{nats}, from {assembly.nats_origin}",
         await checks.nats_warnings(settings),
     )
+
+
+def _check_writable(dashboard: Path) -> None:
+    try:
+        dashboard.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=dashboard.parent).close()
+    except OSError as error:
+        raise SetupError(
+            f"The board cannot be written to {dashboard}: {error.strerror}. "
+            "Change TASKLOOM_DASHBOARD_PATH."
+        ) from error
 
 
 async def _step(check: Callable[[_Subject], Awaitable[_Result]], subject: _Subject) -> _Result:

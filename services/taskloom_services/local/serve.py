@@ -12,7 +12,7 @@ from typing import Any, Final
 
 import uvloop
 
-from taskloom_services.foundation.concurrency import together
+from taskloom_services.foundation.concurrency import never_lose_cancellations, together
 from taskloom_services.foundation.logs import configure_logging
 from taskloom_services.foundation.runtime import Service, run_service
 from taskloom_services.foundation.settings import Settings, SetupError
@@ -47,6 +47,7 @@ def run_until_signalled(work: Coroutine[Any, Any, None]) -> None:
         with contextlib.suppress(asyncio.CancelledError):
             await running
 
+    never_lose_cancellations()
     uvloop.run(main())
 
 

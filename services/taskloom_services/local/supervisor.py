@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Final
 
-from taskloom_services.foundation.concurrency import together
+from taskloom_services.foundation.concurrency import never_lose_cancellations, together
 from taskloom_services.foundation.settings import SetupError
 from taskloom_services.local.assembly import Assembly
 from taskloom_services.local.family import Family
@@ -32,6 +32,7 @@ def supervise(audience: Audience, port: int | None) -> None:
     settings = LocalSettings.from_environment()
     if port is not None:
         settings.port = port
+    never_lose_cancellations()
     try:
         asyncio.run(_until_signalled(settings, audience))
     except _AlreadyRunning as other:
