@@ -10,6 +10,7 @@ import nats
 
 from taskloom import Client
 from tests.support import StackFactory, Team
+from tests.support.plain import confirmed
 from tests.support.waiting import PATIENCE_SECONDS
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -70,7 +71,7 @@ async def test_the_publisher_resends_a_command_that_was_lost(own_stack: StackFac
     env = stack.env | {"NATS_URL": stack.nats_url, "TASKLOOM_TOKEN": stack.token}
     async with await nats.connect(stack.services_nats_url) as services:
         commands = await services.subscribe("taskloom.commands.>", max_msgs=1)
-        await services.flush()
+        await confirmed(services)
         async with example("publisher.py", env, "Fix") as publisher:
             # No writer has run yet, so there is no stream to keep this one.
             await commands.next_msg(PATIENCE_SECONDS)

@@ -8,7 +8,7 @@ from taskloom.errors import Forbidden, InvalidCommand
 from taskloom.tokens import Token
 from taskloom_services.cli.gateway import Gateway
 from tests.access.provider import new_key
-from tests.cli.shell import Shell
+from tests.support.shell import Shell
 
 
 def caller(response):

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.shell import Shell, Spawn
 from tests.support import Team
 from tests.support.environment import TASKLOOM
+from tests.support.shell import Shell, Spawn
 
 
 @pytest.fixture(autouse=True)

@@ -5,8 +5,8 @@ import tomllib
 from pathlib import Path
 
 from taskloom.connection import token_file
-from tests.cli.shell import Shell
 from tests.support import Stack
+from tests.support.shell import Shell
 
 
 async def test_a_key_works_until_it_is_revoked(shell: Shell) -> None:

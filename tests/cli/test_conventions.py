@@ -18,9 +18,9 @@ from taskloom.tokens import Token
 from taskloom_services.cli import layout
 from taskloom_services.cli.app import taskloom
 from taskloom_services.local.ports import free_port
-from tests.cli.shell import Shell, Spawn
 from tests.support import Team
 from tests.support.environment import TASKLOOM
+from tests.support.shell import Shell, Spawn
 
 ROOT = click.Context(taskloom)
 HEAVY = {"asyncio", "faststream", "httpx", "msgspec", "nats", "pydantic", "rich", "yaml"}

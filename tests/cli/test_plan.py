@@ -10,7 +10,7 @@ import pytest
 from taskloom import Client, Refusal, limits
 from taskloom_services.cli.plan_format import to_command
 from taskloom_services.importers.documents import Document
-from tests.cli.shell import Shell
+from tests.support.shell import Shell
 
 YAML = "id: p\ntitle: Café 🚀\ntasks:\n  - id: 1.10\n    title: A\n"
 DATA = {"id": "p", "title": "Café 🚀", "tasks": [{"id": "1.10", "title": "A"}]}

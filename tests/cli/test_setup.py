@@ -8,7 +8,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from taskloom_services.cli.setup.instructions import BEGIN, END, SECTION
-from tests.cli.shell import Shell
+from tests.support.shell import Shell
 
 FILES = {
     "claude-code": (".mcp.json", "CLAUDE.md"),

@@ -3,8 +3,8 @@
 import shlex
 
 from taskloom import Client
-from tests.cli.shell import EXAMPLE_PLAN, Shell, Spawn
 from tests.support import Team
+from tests.support.shell import EXAMPLE_PLAN, Shell, Spawn
 
 
 async def test_a_task_goes_through_its_life_by_verbs(shell: Shell, team: Team) -> None:

@@ -11,8 +11,8 @@ import pytest
 
 from taskloom import Client
 from taskloom.tokens import Token
-from tests.cli.shell import EXAMPLE_PLAN, Shell, Spawn
 from tests.support import Stack, Team, eventually
+from tests.support.shell import EXAMPLE_PLAN, Shell, Spawn
 
 #: Starts a child, and one that leaves the session. Each writes its pid, and then waits for ever.
 FAMILY = (

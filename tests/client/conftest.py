@@ -1,3 +1,3 @@
-from tests.services.fixtures import module_stack, rig, rig_team
+from tests.support.fixtures import module_stack, rig, rig_team
 
 __all__ = ["module_stack", "rig", "rig_team"]

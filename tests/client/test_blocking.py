@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from taskloom import BlockingClient, TaskNotFound, Unauthenticated
-from tests.services.steps import add, listed, reaches
 from tests.support import eventually
+from tests.support.steps import add, listed, reaches
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from contextlib import aclosing
 import pytest
 
 from taskloom import Client, Unauthenticated, Unavailable, limits, subscription
-from tests.services.steps import add, finish, round_trip
+from tests.support.steps import add, finish, round_trip
 
 
 async def take(events, count):

@@ -6,8 +6,8 @@ import gc
 import pytest
 
 from taskloom import Client, Internal, InvalidTransition, ProjectNotFound, Unavailable
-from tests.services.steps import add, history, listed, plan, reaches, round_trip
 from tests.support import eventually
+from tests.support.steps import add, history, listed, plan, reaches, round_trip
 
 
 async def complete_all(client, **options):

@@ -6,10 +6,10 @@ from taskloom.connection import Connection
 from taskloom.tokens import Token
 from taskloom_services.cli.gateway import Gateway
 from taskloom_services.dispatcher.git import Branch, Dependency, Remote
-from tests.cli.shell import Shell
 from tests.git.machine import Machine
 from tests.support import Team
 from tests.support.repositories import commit, git, write
+from tests.support.shell import Shell
 
 
 @dataclass

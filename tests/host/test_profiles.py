@@ -11,8 +11,8 @@ from taskloom_services.cli.agent_profiles import add_installed_agents
 from taskloom_services.dispatcher.profile_file import load_profiles
 from taskloom_services.dispatcher.profiles import Profile
 from taskloom_services.foundation.settings import SetupError
-from tests.cli.shell import Shell
 from tests.support.environment import TASKLOOM, clean_environment
+from tests.support.shell import Shell
 
 FIXER = '[agents.fixer]\ncommand = ["./fix.sh", "a/b"]\n'
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.http.calling import caller
+from tests.support.calling import caller
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from fastapi import FastAPI
 
 from taskloom import limits
 from taskloom_services.gateway.http.problems import answer_errors_as_problems
-from tests.http.calling import metric, problem, refusal
+from tests.support.calling import metric, problem, refusal
 
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 

@@ -9,7 +9,7 @@ from taskloom.messages import COMMANDS, QUERIES
 from taskloom.tokens import Token
 from taskloom_services.gateway.http.routes import ROUTES
 from taskloom_services.gateway.schemas import public
-from tests.http.calling import caller, problem, refusal
+from tests.support.calling import caller, problem, refusal
 
 
 def test_every_request_that_a_client_may_send_has_a_route():

@@ -11,8 +11,9 @@ from taskloom import Client, limits
 from taskloom.subjects import Sender
 from taskloom_services.gateway.feed import WINDOW_BYTES
 from taskloom_services.local.checks import postgres_connection
-from tests.http.calling import caller, metric, refusal, seqs, watching
 from tests.support import Stack, eventually
+from tests.support.calling import caller, metric, refusal, seqs, watching
+from tests.support.plain import confirmed
 from tests.support.waiting import PATIENCE_SECONDS
 
 OPEN_STREAMS = "taskloom_http_open_streams"
@@ -194,7 +195,7 @@ async def test_stopping_the_gateway_answers_a_wait(strict, strict_team):
 
     async with await nats.connect(strict.services_nats_url) as services:
         queries = await services.subscribe(Sender(team.workspace, "*", "*").queries)
-        await services.flush()
+        await confirmed(services)
         waiting = asyncio.create_task(api.get("/v1/tasks/T-1/wait"))
         await queries.next_msg(PATIENCE_SECONDS)
     await strict.stop("gateway")

@@ -7,7 +7,8 @@ from taskloom.connection import token_file
 from taskloom.messages import read_message
 from taskloom_services.foundation.files import replace_file
 from taskloom_services.local.checks import nats_connection
-from tests.mcp.agents import Agent, over_http, over_stdio
+from tests.support.mcp_agents import Agent, over_http, over_stdio
+from tests.support.plain import confirmed
 
 
 @pytest.fixture
@@ -66,5 +67,5 @@ async def claims_sent(stack, team):
 
     async with nats_connection(stack.services_nats_url) as nats:
         await nats.subscribe(f"{subjects.COMMANDS}.{team.workspace}.>", cb=record)
-        await nats.flush()
+        await confirmed(nats)
         yield claims

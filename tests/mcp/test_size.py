@@ -2,7 +2,7 @@
 
 import json
 
-from tests.mcp.agents import REPLY_LIMIT, ids
+from tests.support.mcp_agents import REPLY_LIMIT, ids
 
 AWKWARD = '语"\\\n\x01'
 

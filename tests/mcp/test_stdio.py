@@ -7,9 +7,9 @@ from mcp.types import Implementation
 from taskloom.connection import connection_file
 from taskloom.tokens import Token
 from taskloom_services.local.admin import write_connection
-from tests.mcp.agents import ids, over_stdio
 from tests.support import eventually
 from tests.support.environment import clean_environment
+from tests.support.mcp_agents import ids, over_stdio
 
 
 async def test_siblings_get_slots_and_take_over_only_from_one_that_has_ended(launch, loom):

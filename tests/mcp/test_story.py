@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from tests.mcp.agents import ids
 from tests.support import eventually
+from tests.support.mcp_agents import ids
 
 
 @pytest.fixture(params=["stdio", "http"])

@@ -9,8 +9,8 @@ import pytest
 from mcp.shared.exceptions import MCPError
 
 from taskloom_services.gateway.mcp.tools import TOOLS
-from tests.mcp.agents import ids
 from tests.support import eventually
+from tests.support.mcp_agents import ids
 
 
 async def test_the_tool_list_is_small_and_marks_what_only_reads(ada):

@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from taskloom.lifecycle import Status
 from taskloom_services.foundation.event_log import RUNS_PER_READ
-from tests.services.steps import add, current_board, fail, finish, plan
 from tests.support import eventually
-from tests.trust.plain import next_json
+from tests.support.plain import next_json
+from tests.support.steps import add, current_board, fail, finish, plan
 
 
 def dashboard_file(stack, client):

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from taskloom import limits
-from tests.services.steps import add, fail, finish
+from tests.support.steps import add, fail, finish
 
 
 async def test_a_brief_has_what_the_next_attempt_needs_despite_chatter(loom):

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from taskloom import InvalidTransition, limits
-from tests.services.steps import (
+from tests.support.steps import (
     add,
     clock_passes,
     current_board,
@@ -15,7 +15,7 @@ from tests.services.steps import (
     logged,
     reaches,
 )
-from tests.services.wire import request
+from tests.support.wire import request
 
 MOMENT = 0.05
 

@@ -3,8 +3,8 @@
 import pytest
 
 from taskloom import VersionConflict
-from tests.services.steps import add, ids, listed, waiting_claim
-from tests.services.wire import outcome, outcomes, request
+from tests.support.steps import add, ids, listed, waiting_claim
+from tests.support.wire import outcome, outcomes, request
 
 CHANGE_BEHIND_THE_WRITER = """
     UPDATE tasks SET

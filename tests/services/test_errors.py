@@ -6,7 +6,7 @@ import pytest
 
 from taskloom import Client, Refusal, limits
 from taskloom.tokens import Token
-from tests.services.steps import add, plan
+from tests.support.steps import add, plan
 
 TOMORROW = datetime.now(UTC) + timedelta(days=1)
 SECRET_HASH = Token.generate("any").secret_hash

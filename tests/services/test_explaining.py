@@ -2,7 +2,7 @@
 
 from taskloom.results import Outlook
 from taskloom_services.reader.why import CAUSES_SHOWN
-from tests.services.steps import add, fail, finish, logged, plan
+from tests.support.steps import add, fail, finish, logged, plan
 
 
 async def causes(loom, task):

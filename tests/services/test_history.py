@@ -3,7 +3,7 @@
 import asyncio
 
 from taskloom import limits
-from tests.services.steps import add, fail, finish, round_trip
+from tests.support.steps import add, fail, finish, round_trip
 
 
 async def test_every_reason_summary_and_feedback_is_a_note(team, loom):

@@ -7,9 +7,9 @@ import pytest
 
 from taskloom import Client, limits
 from taskloom.tokens import Token
-from tests.services.steps import add, history, listed
-from tests.services.wire import outcome, outcomes, request
 from tests.support import eventually
+from tests.support.steps import add, history, listed
+from tests.support.wire import outcome, outcomes, request
 
 
 async def post(http, route, message):

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from taskloom import ClaimLost, InvalidTransition, Task, TaskAlreadyClaimed, TaskBlocked
-from tests.services.steps import add, clock_passes, current_board, finish, history, listed
+from tests.support.steps import add, clock_passes, current_board, finish, history, listed
 
 
 async def test_one_of_fifty_racers_wins_even_when_some_share_a_name(team, loom):

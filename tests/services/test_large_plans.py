@@ -3,7 +3,7 @@
 import pytest
 
 from taskloom import DependencyCycle, LimitExceeded, limits
-from tests.services.steps import current_board, fail, finish, ids, logged
+from tests.support.steps import current_board, fail, finish, ids, logged
 
 SIZE = limits.PROJECT_TASKS
 LAST = f"t{SIZE - 1}"

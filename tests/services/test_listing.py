@@ -3,7 +3,7 @@
 import pytest
 
 from taskloom import limits
-from tests.services.steps import add, fail, finish, ids, listed, logged, pages, plan
+from tests.support.steps import add, fail, finish, ids, listed, logged, pages, plan
 
 
 @pytest.fixture(scope="module")

@@ -3,9 +3,9 @@
 import pytest
 
 from taskloom import Forbidden, LimitExceeded, limits
-from tests.services.steps import add, listed, plan
-from tests.services.wire import outcome, outcomes, request
 from tests.support import eventually
+from tests.support.steps import add, listed, plan
+from tests.support.wire import outcome, outcomes, request
 
 LONGEST_TEXT = "x" * limits.TEXT_BYTES
 

@@ -8,7 +8,9 @@ import pytest
 
 from taskloom import Client, DependencyCycle, TaskExists, Unavailable
 from taskloom_services.local.checks import postgres_connection
-from tests.services.steps import (
+from tests.support import eventually
+from tests.support.plain import next_json
+from tests.support.steps import (
     add,
     clock_passes,
     current_board,
@@ -20,9 +22,7 @@ from tests.services.steps import (
     reaches,
     waiting_claim,
 )
-from tests.services.wire import outcomes, request
-from tests.support import eventually
-from tests.trust.plain import next_json
+from tests.support.wire import outcomes, request
 
 
 @contextlib.asynccontextmanager

@@ -6,9 +6,9 @@ import nats
 
 from taskloom.link import Link
 from taskloom.tokens import Token
-from tests.services.steps import add, listed
-from tests.services.wire import Wire, outcome, outcomes, request
 from tests.support import eventually
+from tests.support.steps import add, listed
+from tests.support.wire import Wire, outcome, outcomes, request
 
 
 async def test_a_repeat_gets_the_first_reply_though_the_task_has_moved_on(wire, loom):

@@ -3,7 +3,7 @@
 import pytest
 
 from taskloom import TaskBlocked
-from tests.services.steps import add, fail, finish, history, ids, listed, logged, plan, reaches
+from tests.support.steps import add, fail, finish, history, ids, listed, logged, plan, reaches
 
 
 async def test_every_answer_is_right_while_the_resolver_is_stopped(rig_team):

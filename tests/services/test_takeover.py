@@ -6,9 +6,9 @@ import os
 import signal
 
 from taskloom_services.local.checks import postgres_connection
-from tests.services.steps import add, current_board, finish, listed, plan, reaches
-from tests.services.wire import outcome, request
 from tests.support import eventually
+from tests.support.steps import add, current_board, finish, listed, plan, reaches
+from tests.support.wire import outcome, request
 
 OWNERS = """
     SELECT pid FROM pg_locks

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from taskloom import Priority, Refusal
 from taskloom.lifecycle import OPEN
-from tests.services.steps import all_tasks, current_board, fail, finish, ids, listed
 from tests.support import eventually
+from tests.support.steps import all_tasks, current_board, fail, finish, ids, listed
 
 TASKS = [f"t{n}" for n in range(14)]
 PROJECTS = ["p0", "p1", "p2"]

@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from taskloom import Client, Expired, Unavailable
-from tests.services.steps import add, finish, history, ids, reaches, round_trip, waiting_claim
-from tests.services.wire import Wire, outcome, request
-from tests.trust.plain import next_json
+from tests.support.plain import next_json
+from tests.support.steps import add, finish, history, ids, reaches, round_trip, waiting_claim
+from tests.support.wire import Wire, outcome, request
 
 
 @pytest.fixture(params=[60, None], ids=["leased", "unleased"])

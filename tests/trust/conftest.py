@@ -3,7 +3,7 @@ from collections.abc import AsyncIterator
 import pytest
 
 from tests.support import Servers, Stack, Team
-from tests.trust.plain import Plain
+from tests.support.plain import Plain
 
 
 @pytest.fixture

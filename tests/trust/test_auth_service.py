@@ -8,8 +8,8 @@ from taskloom_services.foundation.runtime import run_service
 from taskloom_services.foundation.settings import Settings, SetupError
 from taskloom_services.local.checks import postgres_connection
 from tests.support import Stack, eventually
+from tests.support.plain import Plain
 from tests.trust.operating import in_process
-from tests.trust.plain import Plain
 
 LOGINS = 3
 

@@ -8,8 +8,8 @@ from nats.aio.client import Client
 
 from taskloom_services.foundation.streams import COMMANDS, declare_streams
 from tests.support import Stack, eventually
+from tests.support.plain import Plain, confirmed
 from tests.trust.operating import in_process
-from tests.trust.plain import Plain
 
 THEIRS = "taskloom.commands.other.key.client"
 THEIRS_STORED = "taskloom.partitions.0.other.key.client"
@@ -20,7 +20,7 @@ async def services(bare: Stack) -> AsyncIterator[Client]:
     async with await nats.connect(bare.services_nats_url) as connection:
         await declare_streams(connection.jetstream(), partitions=1, replicas=1)
         await connection.publish(THEIRS, b"theirs")
-        await connection.flush()
+        await confirmed(connection)
         yield connection
 
 

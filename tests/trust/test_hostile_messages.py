@@ -6,8 +6,8 @@ import nats
 import pytest
 
 from tests.support import Stack, eventually
+from tests.support.plain import Plain, header_block, next_json, request
 from tests.trust.operating import service_connections
-from tests.trust.plain import Plain, header_block, next_json, request
 
 REQUESTS = {"commands": "task.claim_next", "queries": "task.list"}
 PURGE = "$JS.API.STREAM.PURGE.EVENTS"

@@ -6,7 +6,7 @@ import pytest
 
 from taskloom.tokens import Token
 from tests.support import Stack, Team
-from tests.trust.plain import Plain, next_json, request
+from tests.support.plain import Plain, next_json, request
 
 
 async def test_a_plain_client_commands_queries_and_follows_its_workspace(plain: Plain) -> None:

@@ -10,8 +10,8 @@ from taskloom import Client, Unauthenticated
 from taskloom_services.auth import callout, revocation
 from taskloom_services.local.checks import postgres_connection
 from tests.support import Stack, Team, eventually
+from tests.support.plain import Plain
 from tests.trust.operating import in_process
-from tests.trust.plain import Plain
 
 NEVER = 3600
 

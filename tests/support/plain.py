@@ -17,6 +17,12 @@ Json = dict[str, Any]
 CLIENT: Final = "plain"
 
 
+async def confirmed(connection: Client) -> None:
+    """Twice, because the ping of one flush overtakes what nats-py has yet to write."""
+    await connection.flush()
+    await connection.flush()
+
+
 class Plain:
     replies: Subscription
 
@@ -40,7 +46,7 @@ class Plain:
 
     async def subscribe(self, subject: str) -> Subscription:
         subscription = await self.nats.subscribe(subject)
-        await self.nats.flush()
+        await confirmed(self.nats)
         return subscription
 
     async def ask(self, kind: str, name: str, **fields: Any) -> Json:
@@ -67,7 +73,7 @@ class Plain:
         line = b" ".join(word for word in words if word)
         await self.nats._send_command(line + b"\r\n" + headers + body + b"\r\n")
         await self.nats._flush_pending(force_flush=True)
-        await self.nats.flush()
+        await confirmed(self.nats)
 
     async def next_error(self) -> str:
         return str(await asyncio.wait_for(self._errors.get(), PATIENCE_SECONDS))

@@ -3,7 +3,7 @@
 import json
 import uuid
 
-from tests.trust.plain import Plain, next_json
+from tests.support.plain import Plain, confirmed, next_json
 
 
 def request(name, **fields):
@@ -18,18 +18,7 @@ def outcome(reply):
     return outcomes([reply])[0]
 
 
-async def confirmed(connection):
-    """Twice, because the ping of one flush overtakes what nats-py has yet to write."""
-    await connection.flush()
-    await connection.flush()
-
-
 class Wire(Plain):
-    async def subscribe(self, subject):
-        subscription = await self.nats.subscribe(subject)
-        await confirmed(self.nats)
-        return subscription
-
     async def post(self, message, kind="commands"):
         body = message if isinstance(message, bytes) else json.dumps(message).encode()
         await self.nats.publish(self.subject(kind), body)

@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from taskloom_services.local.checks import postgres_connection
-from tests.services.wire import Wire
+from tests.support.wire import Wire
 from tests.support import Stack
 from tests.support.waiting import PATIENCE_SECONDS
 
