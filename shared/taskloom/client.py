@@ -15,7 +15,7 @@ from typing import Any, Final, Self, Unpack
 
 from msgspec import convert
 
-from taskloom import claiming, limits, options, results, transfer
+from taskloom import claiming, limits, options, overview, results, transfer
 from taskloom.agent import AgentReport
 from taskloom.connection import resolve
 from taskloom.errors import Refusal
@@ -197,7 +197,7 @@ class Client:
         return await self._act("task.fail", task, guards, reason=reason)
 
     async def release(
-        self, task: str, reason: str | None = None, **rest: Unpack[options.RetryOptions]
+        self, task: str, reason: str | None = None, **rest: Unpack[options.ReleaseOptions]
     ) -> Task:
         """Give a claim up."""
         return await self._act("task.release", task, rest, reason=reason)
@@ -223,10 +223,10 @@ class Client:
         return await self._act("task.reject", task, guards, feedback=feedback)
 
     async def cancel(
-        self, task: str, reason: str | None = None, **guards: Unpack[options.Guards]
+        self, task: str, reason: str | None = None, **rest: Unpack[options.CancelOptions]
     ) -> Outcome:
         """Cancel a task, or a project with its open tasks. See `stuck_tasks`."""
-        return await self._act("task.cancel", task, guards, reason=reason)
+        return await self._act("task.cancel", task, rest, reason=reason)
 
     async def retry(self, task: str, **rest: Unpack[options.RetryOptions]) -> Task:
         """Give a failed task another attempt."""
@@ -334,6 +334,23 @@ class Client:
     async def board(self) -> results.Board:
         """Read the board."""
         return convert(await self.query("board.get"), results.Board)
+
+    async def cards(self, **scope: Unpack[options.CardOptions]) -> overview.Cards:
+        """List every open or failed task and the latest closed ones, all as of one `seq`."""
+        return convert(await self.query("board.cards", **scope), overview.Cards)
+
+    async def flow(self, **scope: Unpack[options.FlowOptions]) -> overview.Flow:
+        """Count the tasks created and closed over time, and the time spent in each status."""
+        return convert(await self.query("board.flow", **scope), overview.Flow)
+
+    async def graph(self, project: str) -> overview.Cards:
+        """List a project, all that is in it, and what those depend on elsewhere."""
+        return convert(await self.query("project.graph", project=project), overview.Cards)
+
+    async def timeline(self, project: str, limit: int = limits.PAGE_ITEMS) -> overview.Timeline:
+        """Tell who worked on which of a project's tasks, and when."""
+        result = await self.query("project.timeline", project=project, limit=limit)
+        return convert(result, overview.Timeline)
 
     async def outlook(self, **pool: Unpack[options.Pool]) -> results.Outlook:
         """Find out whether there is work to claim, or soon can be."""

@@ -214,6 +214,8 @@ class Release(Requeue):
 
     type: Literal["task.release"] = "task.release"
     reason: Statement | None = None
+    hand_to: Reference | None = None
+    """Assign it to this actor in the same step, so that nobody else can claim it first."""
 
 
 class Block(TaskCommand):
@@ -278,6 +280,8 @@ class Cancel(TaskCommand):
     returns = results.Effects
     type: Literal["task.cancel"] = "task.cancel"
     reason: Statement | None = None
+    dry_run: bool = False
+    """Only tell which tasks it would cancel, strand and unblock."""
 
 
 class Retry(Requeue):

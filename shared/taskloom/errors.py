@@ -121,6 +121,13 @@ class StaleLease(Refusal, code="STALE_LEASE", http=409):
 class IdempotencyConflict(Refusal, code="IDEMPOTENCY_CONFLICT", http=409):
     """A command id was reused with other content."""
 
+    @classmethod
+    def over(cls, command_id: str | None) -> Self:
+        return cls(
+            f"The id {command_id} was already used for a different command.",
+            "Give each new command a new id.",
+        )
+
 
 class NotAssignee(Refusal, code="NOT_ASSIGNEE", http=403):
     """The caller is not the assigned actor or the holder."""

@@ -16,8 +16,9 @@ from nats.aio.client import Client
 from nats.aio.msg import Msg
 
 from taskloom import limits
-from taskloom.errors import InvalidCommand, Refusal, Unavailable
+from taskloom.errors import IdempotencyConflict, InvalidCommand, Refusal, Unavailable
 from taskloom.messages import (
+    DELIVERY_FIELDS,
     failure,
     json_array,
     message_too_large,
@@ -171,6 +172,10 @@ class Link:
                 "Choose another, or leave it out.",
                 field="id",
             )
+        # Replies are told apart only by id, so two commands must not wait under the same one.
+        for other in self._calls.get(request["id"], ()):
+            if not other.reply.done() and _content(other.request) != _content(request):
+                raise IdempotencyConflict.over(request["id"])
         try:
             body = to_json(request)
         except UNENCODABLE as error:
@@ -270,6 +275,10 @@ def wait_seconds(request: Json) -> float:
 def withdrawn(claim: Json) -> Json:
     """The resend that ends a claim's wait in the writer, so that it wins nothing."""
     return {**claim, "deadline": _LONG_AGO}
+
+
+def _content(request: Json) -> Json:
+    return {name: value for name, value in request.items() if name not in DELIVERY_FIELDS}
 
 
 def _resend_group(call: _Call) -> tuple[str, bool]:

@@ -8,7 +8,7 @@ from typing import Any, Final, Generic, TypeVar
 
 from pydantic import ValidationError
 
-from taskloom import commands, launch_commands, limits, queries, transfer
+from taskloom import commands, launch_commands, limits, overview, queries, transfer
 from taskloom.errors import Forbidden, InvalidCommand, LimitExceeded, Refusal
 from taskloom.lifecycle import RIGHTS, Role
 from taskloom.request import Request
@@ -16,6 +16,9 @@ from taskloom.validation import check_storable, explain
 from taskloom.wire import to_json
 
 RequestT = TypeVar("RequestT", bound=Request)
+
+#: A resend may carry new values for these and still be the same command.
+DELIVERY_FIELDS: Final = ("deadline", "wait_seconds", "sparse")
 
 
 def read_message(body: bytes) -> tuple[list[Any], bool]:
@@ -102,7 +105,7 @@ class Catalogue(Generic[RequestT]):
 
 
 COMMANDS: Final = Catalogue(commands.Command, commands, launch_commands, transfer)
-QUERIES: Final = Catalogue(queries.Query, queries, transfer)
+QUERIES: Final = Catalogue(queries.Query, queries, overview, transfer)
 
 
 def require_role(role: Role, needed: Role, action: str) -> None:

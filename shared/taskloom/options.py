@@ -87,6 +87,10 @@ class RetryOptions(Guards, total=False):
     keep_assignment: bool
 
 
+class ReleaseOptions(RetryOptions, total=False):
+    hand_to: str
+
+
 class ReportOptions(Guards, total=False):
     deliverables: Sequence[str]
 
@@ -137,3 +141,16 @@ class TaskFilters(TypedDict, total=False):
     search: str
     limit: int
     cursor: str | None
+
+
+class CancelOptions(Guards, total=False):
+    dry_run: bool
+
+
+class CardOptions(TypedDict, total=False):
+    closed: int
+
+
+class FlowOptions(TypedDict, total=False):
+    period_minutes: int
+    periods: int

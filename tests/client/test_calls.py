@@ -10,6 +10,7 @@ import pytest
 from taskloom import (
     ClaimLost,
     Client,
+    IdempotencyConflict,
     InvalidCommand,
     LimitExceeded,
     Status,
@@ -21,8 +22,8 @@ from taskloom import (
     limits,
 )
 from taskloom.tokens import Token
-from tests.services.steps import add, listed
-from tests.services.wire import confirmed
+from tests.support.plain import confirmed
+from tests.support.steps import add, listed, waiting_claim
 
 
 async def test_results_are_typed(loom):
@@ -153,3 +154,13 @@ async def test_an_admin_sees_keys_actors_and_settings(team, loom):
     ]
     assert [(actor.name, actor.human) for actor in actors] == [("ada", True), ("admin", True)]
     assert (info.caller.actor, info.settings["dependency_until"]) == ("admin", "settled")
+
+
+async def test_an_id_that_is_still_waiting_cannot_take_another_commands_reply(loom):
+    waiting = await waiting_claim(loom, lease_seconds=60, command_id="same")
+
+    with pytest.raises(IdempotencyConflict):
+        await loom.create("Other", command_id="same")
+    await loom.create("Job", task="job")
+
+    assert [task.id for task in await waiting] == ["job"]

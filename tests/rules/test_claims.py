@@ -121,3 +121,12 @@ def test_an_agent_never_reviews_its_own_work(world, agent, verb):
     world.send("submit", "a", by=agent)
 
     assert world.refusal(verb, "a", by=agent).code == "SELF_REVIEW"
+
+
+def test_a_task_that_is_handed_over_goes_to_nobody_else(world):
+    task_in(world, "in_progress")
+
+    world.send("release", "a", by="ada", hand_to="lin")
+
+    assert "a" not in world.claim_next("pat", count=5)
+    assert world.send("claim", "a", by="lin")["task"]["attempt"] == 2

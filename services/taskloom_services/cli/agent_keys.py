@@ -27,7 +27,7 @@ class AgentKeys:
         if all(each["key"] != token.key for each in self._keys):
             self._admin.command(
                 "key.create",
-                id=f"derive-{token.key}",  # Two runs that start together send the same command.
+                id=f"0-derive-{token.key}",  # Two runs that start together send the same command.
                 actor=actor,
                 role=role,
                 secret_hash=token.secret_hash,

@@ -34,7 +34,9 @@ class Slots:
             self._lock.close()
             slots = (self._folder / f"{client}-{number}" for number in itertools.count(1))
             self._own = next(slot for slot in slots if self._suits(slot, keys) and self._take(slot))
-        return admin._replace(token=keys.token(self._own.name, self._role).text)
+            # Only now, or revoking the key would not stop this process: it would get another.
+            self._token = keys.token(self._own.name, self._role).text
+        return admin._replace(token=self._token)
 
     def departed(self) -> list[str]:
         names = []

@@ -110,7 +110,14 @@ def block(**fields: Any) -> None:
     act_as_holder("task.block", fields)
 
 
-@verb("taskloom release T-1", options=(statement("reason", "Why."), parameters.keep_assignment))
+@verb(
+    "taskloom release T-1",
+    options=(
+        statement("reason", "Why."),
+        parameters.keep_assignment,
+        click.option("--hand-to", metavar="NAME", help="Assign it to this actor in the same step."),
+    ),
+)
 def release(**fields: Any) -> None:
     """Give a claim up, so that somebody else can take the task."""
     act_as_holder("task.release", fields)

@@ -1,17 +1,21 @@
 """Passing a caller's requests on to NATS under the caller's own key. It holds no rule."""
 
 import asyncio
+import contextlib
 from collections import OrderedDict
+from collections.abc import Awaitable, Coroutine
 from typing import Any, Final
 
 from nats.aio.client import Client
 
-from taskloom import claiming
-from taskloom.errors import Refusal
+from taskloom import claiming, limits
+from taskloom.errors import LimitExceeded, Refusal
 from taskloom.link import Json, Link, wait_seconds
 from taskloom.messages import COMMANDS, QUERIES, Catalogue, refusal_reply, request_id
+from taskloom.wire import to_json
 
 LINKS_KEPT: Final = 1024
+QUERIES_AT_ONCE: Final = 16
 
 _CLAIMS: Final = ("task.claim", "task.claim_next")
 
@@ -44,15 +48,23 @@ class Links:
 
 
 async def send_queries(link: Link, requests: list[Any]) -> list[Json]:
-    replies = {at: link.query(raw) for at, raw in enumerate(requests) if request_id(raw)}
-    try:
-        return [
-            {**await replies[at], "id": raw["id"]} if at in replies else _refused(QUERIES, raw)
-            for at, raw in enumerate(requests)
-        ]
-    finally:
-        for reply in replies.values():
-            reply.cancel()
+    """A few at a time, since small queries can have large answers and ours is one response."""
+    turns = asyncio.Semaphore(QUERIES_AT_ONCE)
+    room = limits.TRANSPORT_BYTES
+
+    async def ask(raw: Any) -> Json:
+        nonlocal room
+        if not request_id(raw):
+            return _refused(QUERIES, raw)
+        async with contextlib.nullcontext() if wait_seconds(raw) else turns:
+            reply = await link.query(raw) if room > 0 else {}
+        room -= len(to_json(reply)) if len(requests) > 1 else 0
+        if room <= 0:
+            message = "The answers to this array are too large for one response."
+            reply = refusal_reply(None, LimitExceeded(message, "Send this query by itself."))
+        return {**reply, "id": raw["id"]}
+
+    return await _all([ask(raw) for raw in requests])
 
 
 async def send_commands(link: Link, requests: list[Any]) -> list[Json]:
@@ -61,26 +73,27 @@ async def send_commands(link: Link, requests: list[Any]) -> list[Json]:
         claiming.with_deadline(link, raw) if raw.get("type") in _CLAIMS else raw
         for raw in sendable.values()
     )
-    replies = dict(zip(sendable, sent, strict=True))
+    settled = await _all(
+        [_settled(link, *each) for each in zip(sendable.values(), sent, strict=True)]
+    )
+    replies = dict(zip(sendable, settled, strict=True))
+    return [replies.get(at) or _refused(COMMANDS, raw) for at, raw in enumerate(requests)]
+
+
+async def _all(answers: list[Coroutine[Any, Any, Json]]) -> list[Json]:
+    """Side by side, so that waits do not add up."""
+    return [await answers[0]] if len(answers) == 1 else await asyncio.gather(*answers)
+
+
+async def _settled(link: Link, request: Json, sent: Awaitable[Json]) -> Json:
     try:
-        return [
-            await _settled(link, raw, await replies[at])
-            if at in replies
-            else _refused(COMMANDS, raw)
-            for at, raw in enumerate(requests)
-        ]
+        reply = await sent
+        return await claiming.claim_next(link, request) if claiming.is_provisional(reply) else reply
     except asyncio.CancelledError:
         # The caller has left. What is waiting for it in the writer must not win a task.
-        for at, raw in sendable.items():
-            if wait_seconds(raw) and (replies[at].cancel() or replies[at].cancelled()):
-                claiming.withdraw(link, raw)
+        if wait_seconds(request):
+            claiming.withdraw(link, request)
         raise
-
-
-async def _settled(link: Link, request: Json, reply: Json) -> Json:
-    if claiming.is_provisional(reply):
-        return await claiming.claim_next(link, request)
-    return reply
 
 
 def _refused(catalogue: Catalogue[Any], raw: object) -> Json:

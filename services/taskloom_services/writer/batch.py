@@ -76,13 +76,16 @@ class Batch:
         self._store.handed_over(self.ledgers.values(), commit.task_bytes)
         return commit
 
-    async def serve_waiters(self) -> None:
-        """Offer what this batch made ready to the waiting claims, and end those out of time."""
+    async def serve_waiters(self) -> list[Item]:
+        """Offer what this batch made ready to the waiting claims, and end those out of time.
+
+        Return those for which the batch has no room, and which must be decided anew.
+        """
         answered = {item for item, _ in self.answers}
         found_nothing: set[tuple[str, missing.Pool]] = set()
-        for item in [each for each in self._waiters if each not in answered]:
-            if self._reply_bytes >= REPLY_BYTES:
-                return
+        waiting = deque(each for each in self._waiters if each not in answered)
+        while waiting and self._reply_bytes < REPLY_BYTES:
+            item = waiting.popleft()
             assert isinstance(item.command, commands.ClaimNext)
             assert item.waits_until is not None
             workspace, key, _ = item.envelope.sender
@@ -98,6 +101,7 @@ class Batch:
                     ledger.ready.setdefault(pool, ReadyQueue(exhausted=True))
                     if not await self._answer(item):
                         found_nothing.add((workspace, pool))
+        return list(waiting)
 
     async def _prefetch(self, items: Iterable[Item]) -> None:
         """Load in a few statements what nearly every command needs."""
@@ -158,10 +162,7 @@ class Batch:
         if earlier is None:
             return None
         if earlier.digest != item.digest:
-            raise errors.IdempotencyConflict(
-                f"The id {item.id} was already used for a different command.",
-                "Give each new command a new id.",
-            )
+            raise errors.IdempotencyConflict.over(item.id)
         if receipt is None:
             self._waiters.add(item)
         return receipt and receipt.reply

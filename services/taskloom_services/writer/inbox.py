@@ -13,7 +13,7 @@ from nats.aio.msg import Msg
 from taskloom import limits
 from taskloom.commands import Command
 from taskloom.errors import Refusal
-from taskloom.messages import COMMANDS, request_id
+from taskloom.messages import COMMANDS, DELIVERY_FIELDS, request_id
 from taskloom.subjects import Sender
 from taskloom.wire import UNENCODABLE
 from taskloom_services.foundation.concurrency import set_within
@@ -22,8 +22,6 @@ QUEUED_BYTES: Final = 4 * limits.MESSAGE_BYTES
 #: A batch ends with the message that takes it past this size: about a thousand plain commands.
 BATCH_BYTES: Final = 128 * limits.KIB
 
-#: A resend may carry new values for these and still be the same command.
-_DELIVERY_FIELDS: Final = ("deadline", "wait_seconds", "sparse")
 _canonical_json: Final = Encoder(order="sorted").encode
 
 
@@ -107,7 +105,7 @@ def _read_item(envelope: Envelope, position: int, raw: object) -> Item:
         item = Item(envelope, position, request_id(raw), refusal)
     if item.id is None or not isinstance(raw, dict):
         return item
-    for name in _DELIVERY_FIELDS:
+    for name in DELIVERY_FIELDS:
         raw.pop(name, None)
     try:
         content = _canonical_json(raw)

@@ -113,7 +113,7 @@ class PartitionWriter:
             return None
         with self._noting_failure():
             if serve_waiters and self._waiters:
-                await batch.serve_waiters()
+                self._undecided += await batch.serve_waiters()
             commit = batch.seal(self._partition)
             self._store.quiet.clear()
             return commit
@@ -141,18 +141,23 @@ class PartitionWriter:
         """Commit everything in hand one command at a time, so that only the bad fail."""
         batches = [batch, ahead] if ahead else [batch]
         items = [item for each in batches for item in each.items]
-        items += [*self._undecided, *self._waiters]
+        items += self._undecided
         self._undecided.clear()
         self._recover()
-        for item in dict.fromkeys(items):
-            alone = await self._decide(deque([item]))
-            if commit := await self._seal(alone, serve_waiters=False):
-                await self._land(alone, commit)
-            if self._failed:
-                self._recover()
-                await self._answer(item, failure(item.id, Internal.logged()))
+        for item in items:
+            await self._commit_alone(item)
+        for item in list(self._waiters):  # Last, so that they see what the others made ready.
+            await self._commit_alone(item)
         for messages in (*(each.messages for each in batches), self._unacknowledged):
             await mail.acknowledge(messages)
+
+    async def _commit_alone(self, item: Item) -> None:
+        alone = await self._decide(deque([item]))
+        if commit := await self._seal(alone, serve_waiters=False):
+            await self._land(alone, commit)
+        if self._failed:
+            self._recover()
+            await self._answer(item, failure(item.id, Internal.logged()))
 
     @contextlib.contextmanager
     def _noting_failure(self) -> Iterator[None]:

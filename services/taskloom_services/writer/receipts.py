@@ -29,7 +29,7 @@ class Receipts:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._being_committed: Mapping[str, Receipt] = {}
-        self._highest: dict[Sender, str] = {}
+        self._highest: dict[tuple[str, str], str] = {}
         self._since: set[str] = set()
 
     def committing(self, receipts: Mapping[str, Receipt]) -> None:
@@ -48,7 +48,7 @@ class Receipts:
         for item in items:
             if (name := item.receipt) is not None:
                 sender = item.envelope.sender
-                highest = self._highest.get(sender) or await self._read_highest(sender)
+                highest = self._highest.get(sender[:2]) or await self._read_highest(sender)
                 if name <= highest or name in self._since:
                     names.append(name)
         found = {name: unsaved[name] for name in unsaved.keys() & names}
@@ -68,5 +68,4 @@ class Receipts:
         prefix = receipt_name(sender, "")
         # "/" is the character after the "." that ends the prefix.
         highest = await self._connection.fetchval(_HIGHEST, prefix, f"{prefix[:-1]}/")
-        self._highest[sender] = highest or prefix
-        return self._highest[sender]
+        return self._highest.setdefault(sender[:2], highest or prefix)

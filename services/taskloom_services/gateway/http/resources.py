@@ -42,7 +42,7 @@ def _endpoint(by_method: Mapping[str, Route]) -> Callable[[Request], Awaitable[R
 def _response(route: Route, result: Json, seq: int) -> Response:
     headers = {SEQ_HEADER: str(seq), "Cache-Control": "no-store"}
     if "task" in result:
-        headers["ETag"] = f'"{result["task"]["version"]}"'
+        headers["ETag"] = f'"{result["task"].get("version", 1)}"'
     if route.location:
         headers["Location"] = route.location.format_map(result)
     return json_response(result, HTTPStatus.CREATED if route.creates else HTTPStatus.OK, headers)

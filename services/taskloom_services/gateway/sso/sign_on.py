@@ -1,5 +1,6 @@
 """From an access token to a key, since the writer knows callers only by their keys."""
 
+import time
 from typing import Final
 
 import asyncpg
@@ -65,7 +66,9 @@ class SignOn:
         workspace = command.pop("workspace")
         async with Link(self._runtime.nats, workspace, SYSTEM, timeout=PATIENCE_SECONDS) as link:
             # Under one id, first requests that race are one command, with one outcome.
-            reply = await link.command({"id": f"sign-on-{identity.secret_hash}", **command})
+            # It changes each minute, or a refusal's receipt would outlast its cause.
+            command_id = f"0-sign-on-{identity.secret_hash}-{time.time() // 60:.0f}"
+            reply = await link.command({"id": command_id, **command})
         try:
             result_of(reply)
         except (InvalidCommand, LimitExceeded) as refusal:

@@ -38,7 +38,7 @@ async def verified_claims(token: str, keys: SigningKeys, settings: SignOnSetting
         ) from None
     except jwt.PyJWTError as error:
         raise Unauthenticated(
-            f"The access token is not valid: {error}.",
+            f"The access token is not valid: {ascii(str(error))[1:-1]:.200}.",
             f"Get one from {settings.issuer} for the audience {settings.audience}.",
         ) from None
 

@@ -148,6 +148,10 @@ def heartbeat(turn: Turn, command: commands.Heartbeat) -> Result:
 
 def release(turn: Turn, command: commands.Release) -> Result:
     task = requeued(turn, command)
+    if command.hand_to is not None:
+        if command.hand_to in turn.ledger.agents:
+            require_role(turn.caller.role, Role.MANAGER, f"Starting a session of {command.hand_to}")
+        task.assignee = task.assigned_to = turn.actor(command.hand_to).name
     turn.emit_with_note(
         "task.released", task, NoteKind.NOTE, command.reason, stuck_on=task.stuck_on
     )

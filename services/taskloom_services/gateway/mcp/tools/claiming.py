@@ -77,7 +77,8 @@ async def _free(agent: Agent, task_id: str) -> dict[str, str]:
     if task.holder is None or task.status not in WORKING:
         return {}
     name = await agent.name()
-    release = {"task": task.id, "attempt": task.attempt, "reason": f"Handed over to {name}."}
+    reason = f"Handed over to {name}."
+    release = {"task": task.id, "attempt": task.attempt, "hand_to": name, "reason": reason}
     if task.holder == name:
         await agent.command("task.release", **release)
     elif agent.siblings:

@@ -8,6 +8,7 @@ from taskloom import fields, limits
 from taskloom.errors import InvalidCommand
 from taskloom.lifecycle import WORKING, Kind, Priority, Status
 from taskloom.link import Json, result_of
+from taskloom.messages import COMMANDS
 from taskloom.results import Outcome
 from taskloom_services.gateway.mcp import views
 from taskloom_services.gateway.mcp.agent import Agent, outcome
@@ -141,6 +142,7 @@ async def _finish(agent: Agent, arguments: Completion) -> Outcome:
     else:
         report = arguments.given("summary", "deliverables")
         ending = agent.request("task.complete", **report, **target)
+    COMMANDS.parse(ending)  # Or a malformed ending would leave the task started.
     # Prompts often go straight from the claim to this. If it was started, the start is refused.
     _, ended = agent.link.commands_in_order([agent.request("task.start", **target), ending])
     return outcome(result_of(await ended))
