@@ -3,6 +3,8 @@
 import os
 import signal
 
+import pytest
+
 from taskloom_services.dispatcher.host.handle import Host
 from tests.dispatch.site import HANG, WRITE
 from tests.support import eventually
@@ -67,14 +69,15 @@ async def test_a_launch_that_cannot_start_is_named_on_the_board_and_tried_again_
     assert "No compiler" in cause.message
 
 
-async def test_a_host_that_is_killed_fails_its_task(site):
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+async def test_a_host_that_is_killed_fails_its_task(site, how):
     site.agent(script=HANG)
     await site.dispatch()
     await site.assign("a")
     await site.hanging("a")
 
     [host] = Host.find_all(next(site.home.glob("dispatchers/*/hosts")))
-    os.kill(host.status().pid, signal.SIGKILL)
+    os.kill(host.status().pid, how)
     await site.settled("a", "failed")
 
     assert site.leftovers() == []

@@ -34,7 +34,7 @@ async def attend(place: Workplace) -> None:
         return
     async with jobs() as group:
         errands = [group.create_task(each) for each in (_answer(docket, host), _renew(place))]
-        await observe(docket, host)
+        await observe(place, host)
         for errand in errands:
             errand.cancel()
 

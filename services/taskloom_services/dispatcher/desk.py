@@ -60,6 +60,10 @@ class Desk:
     def launches(self) -> Path:
         return self.folder / "launches"
 
+    def stop_mark(self, launch: str) -> Path:
+        """It exists if the dispatcher, as it stopped, was what closed the launch's session."""
+        return self.hosts / launch / "stopped"
+
     def token(self, use: str) -> Token:
         """Always the same for one use, so a crash cannot lose the secret of a key that exists."""
         digest = hmac.digest(self._seed.encode(), use.encode(), "sha256")

@@ -10,6 +10,7 @@ import structlog
 from taskloom import Client, limits
 from taskloom.errors import Refusal, StaleLease, Unavailable
 from taskloom.launch import Launch
+from taskloom_services.dispatcher.desk import Desk
 from taskloom_services.dispatcher.docket import Docket
 from taskloom_services.dispatcher.driver import Driver
 from taskloom_services.dispatcher.host.handle import Host
@@ -45,7 +46,7 @@ class Dispatcher:
             await unless(self._office.closing.wait(), together(self.follower.work(), self._beat()))
             for docket in self._dockets.values():
                 docket.update(docket.launch)
-            await together(self._register(), _close(Host.find_all(self._office.desk.hosts)))
+            await together(self._register(), _stop_sessions(self._office.desk))
 
     async def _look(self) -> bool:
         with contextlib.suppress(Unavailable):
@@ -116,7 +117,15 @@ async def until_cancelled(office: Office, dispatching: Coroutine[Any, Any, None]
         await asyncio.wait([running], timeout=WIND_DOWN_SECONDS)
         running.cancel()
         await asyncio.gather(running, return_exceptions=True)
-        await _close(Host.find_all(office.desk.hosts))
+        await _stop_sessions(office.desk)
+
+
+async def _stop_sessions(desk: Desk) -> None:
+    hosts = Host.find_all(desk.hosts)
+    for host in hosts:
+        with contextlib.suppress(OSError):  # A full disk must not keep them running.
+            desk.stop_mark(host.launch).touch()
+    await _close(hosts)
 
 
 async def _close(hosts: Iterable[Host]) -> None:

@@ -8,28 +8,30 @@ from typing import Final
 from taskloom import limits
 from taskloom.launch import Launch
 from taskloom.link import Json
-from taskloom_services.dispatcher.docket import Docket, remark
+from taskloom_services.dispatcher.docket import remark
 from taskloom_services.dispatcher.host.facts import Ending, Evidence, State, Status
 from taskloom_services.dispatcher.host.handle import Host
+from taskloom_services.dispatcher.workplace import Workplace
 
 STOPPED: Final = {"ended": "Its dispatcher was stopped.", "interrupted": True}
 
 
-async def observe(docket: Docket, host: Host) -> None:
+async def observe(place: Workplace, host: Host) -> None:
     """Until the session has ended."""
-    observer = _Observer(docket, host)
+    observer = _Observer(place, host)
     async with contextlib.aclosing(host.changes()) as changes:
         async for status in changes:
             await observer.pass_on(status)
 
 
-async def report_session(docket: Docket, host: Host) -> None:
-    await _Observer(docket, host).pass_on(host.status())
+async def report_session(place: Workplace, host: Host) -> None:
+    await _Observer(place, host).pass_on(host.status())
 
 
 class _Observer:
-    def __init__(self, docket: Docket, host: Host) -> None:
-        self._docket, self._host = docket, host
+    def __init__(self, place: Workplace, host: Host) -> None:
+        self._docket, self._host = place.docket, host
+        self._stop_mark = place.office.desk.stop_mark(host.launch)
         self._offset = self._entries = 0
         self._reported: Json | None = None
 
@@ -72,8 +74,8 @@ class _Observer:
                 for asked in islice(status.permissions, limits.PERMISSIONS_ASKED)
             ],
         }
-        if status.ending is Ending.CLOSED:
-            # The server knows of every other closing, and then takes no notice of this.
+        # Without the mark, an agent that signals its own host would be launched again for ever.
+        if status.ending is Ending.CLOSED and self._stop_mark.exists():
             return report | STOPPED
         if status.state is State.ENDED:
             return report | {"ended": remark(status.reason)}

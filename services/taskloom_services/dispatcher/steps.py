@@ -101,7 +101,7 @@ async def check(place: Workplace, _reservation: Reservation) -> Json:
 async def close(place: Workplace, _reservation: Reservation) -> Json:
     if host := place.host:
         await host.close()
-        await report_session(place.docket, host)
+        await report_session(place, host)
     return {}
 
 
