@@ -2,6 +2,7 @@
 
 import pytest
 
+from taskloom import Client
 from tests.dispatch.site import HANG, Site
 from tests.support import eventually
 from tests.support.local_server import LocalServer
@@ -43,3 +44,20 @@ def test_wrong_profiles_are_named_before_anything_starts(machine, start):
     assert "no-such-program" in complaint
     assert "no-such-folder" in complaint
     assert server.strays() == []
+
+
+async def test_the_service_needs_no_database_and_outlives_a_lost_stream(own_stack, tmp_path):
+    stack = await own_stack()
+    async with Client.connect(stack.nats_url, stack.token) as loom:
+        site = Site(tmp_path, loom)
+        site.agent()
+        await stack.start_process(
+            "dispatcher", "dispatcher", dispatch_config=site.config, database_url=""
+        )
+        await eventually(loom.list_agents)
+
+        await stack.restart_nats(wipe=True)
+        await site.assign("a", review_required=False)
+        await site.settled("a", "completed")
+
+    assert site.on_branch("a", "a.txt") == "run 1"

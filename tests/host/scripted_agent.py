@@ -72,6 +72,9 @@ def respond(method, params):
         case "session/load":
             say("History.\n")
             return {"result": {}}
+    if "--turns" in sys.argv:  # For prompts that are prose, the last argument has each one's steps.
+        heard = Path("heard.jsonl").read_text().count('"session/prompt"')
+        return take_turn(json.loads(sys.argv[-1])[heard - 1])
     return take_turn(json.loads(params["prompt"][0]["text"] or "[]"))
 
 

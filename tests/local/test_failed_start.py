@@ -68,5 +68,5 @@ def test_a_download_that_fails(server: LocalServer) -> None:
 
 
 def test_serve_names_the_setting_that_it_lacks(server: LocalServer) -> None:
-    assert "TASKLOOM_NATS_URL is not set" in server.run("serve", "writer", status=1).stderr
+    assert "TASKLOOM_DATABASE_URL is not set" in server.run("serve", "writer", status=1).stderr
     assert "'writer'" in server.run("serve", "wrtier", status=2).stderr

@@ -2,6 +2,7 @@
 
 import pytest
 
+from taskloom.commands import WorkspaceSettings
 from tests.rules.world import World
 
 SECRET = "ab" * 32
@@ -76,7 +77,8 @@ def test_configuring_changes_only_what_is_given_and_logs_only_a_change(world):
     world.send("workspace.configure", by="root", retry_backoff_seconds=1)
     for count in (1, 0):
         reply = world.send("workspace.configure", by="root", dependency_until="settled")
-        assert reply["settings"] == {"dependency_until": "settled", "retry_backoff_seconds": 1}
+        changed = {"dependency_until": "settled", "retry_backoff_seconds": 1}
+        assert reply["settings"] == WorkspaceSettings().model_dump() | changed
         assert len(world.logged) == count
 
 

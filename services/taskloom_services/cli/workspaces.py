@@ -75,7 +75,8 @@ def config(key: str | None, value: str | None) -> None:
         output.show({"settings": {key: settings[key]}}, lambda _: [str(settings[key])])
         return
     if key:
-        settings = gateway.command("workspace.configure", **{key: value})["settings"]
+        change = {key: None if value == "none" else value}
+        settings = gateway.command("workspace.configure", **change)["settings"]
     output.show(
         {"settings": settings},
         lambda shown: layout.facts({name: str(each) for name, each in shown["settings"].items()}),

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from taskloom import subjects
 from taskloom.events import EVENT_TYPES
+from taskloom.launch import TranscriptEntry
 from taskloom.link import Json
 from taskloom.messages import COMMANDS, QUERIES
 from taskloom.request import Request
@@ -22,6 +23,7 @@ _PARAMETERS: Final[Mapping[str, Json]] = {
     "workspace": {"description": "The second part of your token."},
     "key": {"description": "The third part of your token."},
     "client": {"description": f"Your own choice, matching `{subjects.SUBJECT_PART}`."},
+    "session": {"description": "A launch's id, which is also its task's `session_id`."},
     "type": {"description": "The type of the events.", "enum": list(EVENT_TYPES)},
 }
 
@@ -40,6 +42,10 @@ def document(nats_url: str) -> Json:
         "board": _channel(
             subjects.board(sender.workspace), {"board": {"payload": ref(Board.__name__)}}
         ),
+        "transcripts": _channel(
+            subjects.transcript(sender.workspace, "{session}"),
+            {"entries": {"payload": {"type": "array", "items": ref(TranscriptEntry.__name__)}}},
+        ),
     }
     answered = {"reply": {"channel": {"$ref": "#/channels/replies"}}}
     return {
@@ -53,6 +59,7 @@ def document(nats_url: str) -> Json:
             "answerQueries": _operation("receive", "queries") | answered,
             "publishEvents": _operation("send", "events"),
             "publishBoard": _operation("send", "board"),
+            "publishTranscripts": _operation("send", "transcripts"),
         },
         "components": {
             "schemas": schemas.components(),
