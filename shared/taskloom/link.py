@@ -108,7 +108,7 @@ class Link:
 
     def new_id(self) -> str:
         # Ids that rise spare the writer a search for each one's receipt.
-        return f"{time.time_ns() >> 20:x}{self.sender.client}{next(self._numbers):07x}"
+        return f"{time.time_ns() // 1_000_000:x}{self.sender.client}{next(self._numbers):07x}"
 
     def command(self, request: Json) -> asyncio.Future[Json]:
         return self._enqueue(self._commands, request, from_json)
