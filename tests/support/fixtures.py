@@ -6,9 +6,9 @@ import httpx
 import pytest
 
 from taskloom_services.local.checks import postgres_connection
-from tests.support.wire import Wire
 from tests.support import Stack
 from tests.support.waiting import PATIENCE_SECONDS
+from tests.support.wire import Wire
 
 _ALWAYS_RUNNING = ("nats", "writer", "front")
 
