@@ -40,7 +40,8 @@ async def test_the_help_lists_every_command_and_each_has_its_own() -> None:
     [
         name
         for name, model in COMMANDS.models.items()
-        if name.startswith("task.") and model.role is not Role.SYSTEM
+        # `import` takes its fields from a file.
+        if name.startswith("task.") and model.role is not Role.SYSTEM and name != "task.import"
     ],
 )
 def test_every_field_of_a_task_command_has_an_option(name: str) -> None:

@@ -1,6 +1,7 @@
 """Importing another tool's tasks."""
 
 import codecs
+import gc
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from taskloom_services.importers.planning import Plan
 
 FORMATS: Final = ("beads", "taskmaster", "backlog", "obsidian", "csv", "taskloom")
+#: Every row lives until the end, so looking for garbage often only doubles the time to plan.
+GC_THRESHOLD: Final = 100_000
 PREFIX_CHARACTERS: Final = 15
 ENTRIES_SHOWN: Final = 5
 PROGRESS_FROM_ROWS: Final = 2_000
@@ -74,6 +77,7 @@ def import_(
     from taskloom_services.importers.formats.source import Source
     from taskloom_services.importers.workspace import Workspace
 
+    gc.set_threshold(GC_THRESHOLD)
     gateway = Gateway()
     name, source = formats.recognise(Source(path, encoding), name)
     rows = formats.read_rows(name, source, dates == "day-first" if dates else None)

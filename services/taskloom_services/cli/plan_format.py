@@ -11,11 +11,12 @@ from taskloom_services.importers.ids import id_from
 _SHAPE_HINT: Final = "A plan has a `title` and a list of `tasks`. See `taskloom plan --help`."
 _OURS_TO_SET: Final = ("type", "task", "skip_existing", "deadline")
 _CHOICES: Final = ("priority", "kind", "until")
+_TIMES: Final = ("due", "scheduled_at")
 _COMMA_SEPARATED: Final = ("depends_on", "depends_on_indices", "tags")
 
 
 def to_command(document: Document) -> Json:
-    content = document.parse()
+    content = _lower_case_names(document.parse())
     if not isinstance(content, dict) or not isinstance(content.get("tasks"), list):
         line = document.line_of(["tasks"])
         raise document.problem(line, "It has no list called `tasks`.", _SHAPE_HINT)
@@ -49,8 +50,16 @@ def locate(refusal: Refusal, document: Document) -> None:
 
 def _task(entry: Any) -> Any:
     if isinstance(entry, dict):
-        return _fields(entry)
+        return _fields(_lower_case_names(entry))
     return {"title": entry or ""} if isinstance(entry, str | None) else entry
+
+
+def _lower_case_names(typed: Any) -> Any:
+    """Unless two names would become one: the server then refuses the odd one."""
+    if not isinstance(typed, dict):
+        return typed
+    lowered = {name.lower(): value for name, value in typed.items()}
+    return lowered if len(lowered) == len(typed) else typed
 
 
 def _fields(typed: Json) -> Json:
@@ -62,6 +71,10 @@ def _value(name: str, value: Any) -> Any:
         return with_literals(value)
     if name in _CHOICES and isinstance(value, str):
         return value.strip().lower()
+    if name in _TIMES and isinstance(value, str) and not re.match(r"\d{4}-\d\d-\d\d", value):
+        from taskloom_services.importers.times import certain_date
+
+        return certain_date(value) or value
     if name in _COMMA_SEPARATED and isinstance(value, str):
         value = [item.strip() for item in value.split(",")]
     return [item for item in value if not _is_empty(item)] if isinstance(value, list) else value

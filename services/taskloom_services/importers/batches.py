@@ -9,7 +9,7 @@ from taskloom.wire import to_json
 from taskloom_services.importers.planning import Plan
 from taskloom_services.importers.rows import DEPENDENCY, Json, Row
 
-#: Small enough that the other workspaces of a writer wait about a tenth of a second for one.
+#: Small enough that the other workspaces of a writer wait only a fraction of a second.
 BATCH_RECORDS: Final = 500
 BATCH_BYTES: Final = 512 * limits.KIB
 

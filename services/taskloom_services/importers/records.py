@@ -23,7 +23,7 @@ _NOTE_FIELDS: Final = {
     "kind": "kind",
     "attempt": "attempt",
 }
-#: The finest priorities that we have a word for. Lower ones are kept in the metadata too.
+#: These map one to one. Any other spelling of a priority is also kept in the metadata.
 _EXACT_PRIORITIES: Final = frozenset({"0", "1", "2", "3"})
 
 
@@ -93,7 +93,7 @@ def _read_priority(row: Row) -> None:
     if (given := row.fields.get("priority")) is None:
         return
     priority = vocabulary.PRIORITIES.get(plain(given))
-    if plain(given) != priority and given not in _EXACT_PRIORITIES:
+    if plain(given) != priority and plain(given) not in _EXACT_PRIORITIES:
         row.set_aside("priority")
     if priority is None:
         row.change(Reason.VALUE, f"The priority '{given[:100]}' is not known, so it is medium.")

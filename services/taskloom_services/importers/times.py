@@ -40,6 +40,16 @@ def read_times(rows: list[Row], day_first: bool | None) -> None:
             row.change(Reason.VALUE, f"`{name}` is left out: '{written[:100]}' is not a time.")
 
 
+def certain_date(written: str) -> str | None:
+    """As 2030-01-31, if the text spells out a date that can be read in only one way."""
+    if ":" in written or written.isdecimal():
+        return None
+    try:
+        return _parse(written, _day_first([("", written)])).date().isoformat()
+    except (InvalidCommand, ValueError, OverflowError):
+        return None
+
+
 def _times(rows: list[Row]) -> Iterator[tuple[Row, Json, str]]:
     for row in rows:
         for name in TIME_FIELDS:

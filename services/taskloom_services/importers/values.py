@@ -3,7 +3,7 @@
 import contextlib
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Final
 
 from taskloom_services.importers.rows import Json
@@ -37,11 +37,11 @@ def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if is_empty(value) else [value]
 
 
-def structured(value: Any) -> Any:
+def structured(value: Any, parse_float: Callable[[str], object] = float) -> Any:
     """A list or a mapping that was written as JSON inside a text, else the value as it is."""
     if isinstance(value, str) and value.startswith(("[", "{")):
         with contextlib.suppress(ValueError, RecursionError):
-            return json.loads(value)
+            return json.loads(value, parse_float=parse_float)
     return value
 
 
@@ -62,7 +62,8 @@ def lines(value: Any) -> list[str]:
 
 def references(value: Any) -> Iterator[str]:
     """The tasks that a value names: by id, by title, or as Obsidian links."""
-    value = structured(value)
+    if isinstance(value, str) and not _WIKI_LINK.match(value):
+        value = structured(value, parse_float=str)  # The task 1.10 is not 1.1.
     if isinstance(value, dict):
         yield from references(value.get("uid") or value.get("id"))
     elif isinstance(value, list):

@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Final, TypeVar
 
@@ -14,7 +15,12 @@ _Meaning = TypeVar("_Meaning", bound=str)
 @functools.lru_cache(maxsize=4096)
 def plain(word: str) -> str:
     """`In Progress`, `in-progress` and `IN_PROGRESS` are one word."""
-    return re.sub(r"[\W_]+", "", word.casefold())
+    return re.sub(r"[\W_]+", "", whole(unicodedata.normalize("NFKC", word)).casefold())
+
+
+def whole(number: str) -> str:
+    """Programs that know only floats write 12 as 12.0."""
+    return number.removesuffix(".0") if number.removesuffix(".0").isdecimal() else number
 
 
 def _by_word(synonyms: Mapping[_Meaning, str]) -> dict[str, _Meaning]:

@@ -9,6 +9,7 @@ from msgspec import convert
 
 from taskloom.errors import Unavailable
 from taskloom.lifecycle import RIGHTS, Role, Until
+from taskloom.messages import require_role
 from taskloom.results import Keys, Note
 from taskloom.task import Task
 from taskloom.transfer import ExportedNotes, ExportedTasks, NumberedTask
@@ -36,6 +37,7 @@ class Workspace:
     @classmethod
     def read(cls, server: Server) -> Self:
         about = server.query("workspace.get")
+        require_role(Role(about["caller"]["role"]), Role.ADMIN, "Importing")
         keys = convert(server.query("key.list"), Keys).keys
         launched = {agent["name"] for agent in server.query("agent.list")["agents"]}
         working = (

@@ -1,5 +1,6 @@
 """A folder of Markdown notes that opens in Obsidian."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -72,13 +73,20 @@ def _note(record: Json, names: Mapping[str, str]) -> str:
     )
     body = under_headings(
         {
-            "Description": properties.pop("description", ""),
+            "Description": _enclosed(properties.pop("description", "")),
             "Acceptance Criteria": [f"- [{box}] {each}" for each in criteria],
-            "Comments": "\n\n".join(comments),
+            "Comments": _enclosed("\n\n".join(comments)),
         }
     )
     front = yaml.dump(properties, Dumper=_DUMPER, sort_keys=False, allow_unicode=True)
     return f"---\n{front}---\n\n{body}\n"
+
+
+def _enclosed(text: str) -> str:
+    """So that a heading of the text's own does not end its section when it is read back."""
+    if not re.search(r"^(## |```|~~~)", text, re.M):
+        return text
+    return f"<!-- TEXT:BEGIN -->\n{text}\n<!-- TEXT:END -->"
 
 
 def _dashboard(records: list[Json], names: Mapping[str, str]) -> Iterator[str]:

@@ -17,7 +17,7 @@ from taskloom_services.importers.formats import (
     vault,
 )
 from taskloom_services.importers.formats.source import Source
-from taskloom_services.importers.rows import Reason, Row
+from taskloom_services.importers.rows import Row
 from taskloom_services.importers.times import read_times
 
 
@@ -44,6 +44,7 @@ FORMATS: Final[Mapping[str, Format]] = {
 
 _BACKLOG_FILE: Final = re.compile(r"\w+-[\d.]+ - .*\.md", re.I)
 _ONE_OBJECT_A_LINE: Final = re.compile(r'^\s*\{.*"title"\s*:.*}\s*$', re.I | re.M)
+_OUR_MARK: Final = re.compile(rf'[\[\s]*\{{\s*[^\n]*?"{native.MARK}"\s*:\s*"?\d')
 _TASKS_LIST: Final = re.compile(r'"(?:sub)?tasks"\s*:\s*\[', re.I)
 
 
@@ -70,8 +71,7 @@ def recognise(source: Source, name: str | None) -> tuple[str, Source]:
 def read_rows(name: str, source: Source, day_first: bool | None) -> list[Row]:
     """Oldest first, as the order of import is the order in which tasks are handed out."""
     rows = list(FORMATS[name].read(source))
-    if name != "taskloom" or rows:
-        _require_tasks(name, source, rows)
+    _require_tasks(name, source, rows)
     read_times(rows, FORMATS[name].day_first if day_first is None else day_first)
     if name != "taskloom":
         undated = datetime.max.replace(tzinfo=UTC)
@@ -84,8 +84,7 @@ def _require_tasks(name: str, source: Source, rows: list[Row]) -> None:
     if any(row.fields.get("title") or row.id for row in rows):
         return
     if rows or source.path.is_dir():
-        faults = (r for r in rows if r.skipped and r.skipped.reason is Reason.UNREADABLE)
-        cause = next((f" {r.place}: {r.skipped.detail}" for r in faults if r.skipped), "")
+        cause = next((f" {r.place}: {r.skipped.detail}" for r in rows if r.skipped), "")
         raise InvalidCommand(
             f"{source.path} holds no tasks when read as {name}.{cause}",
             f"Check the path, or give `--format` one of {', '.join(FORMATS)}.",
@@ -115,7 +114,7 @@ def _format_of_file(source: Source) -> str:
             f"{source.path} is not a text file.", "Save it as CSV, or export it as JSON Lines."
         )
     text = source.document().text.lstrip()
-    if not text or re.match(rf'\{{[^\n]*?"{native.MARK}"\s*:\s*\d+\s*[,}}]', text):
+    if not text or _OUR_MARK.match(text):
         return "taskloom"
     if suffix in (".jsonl", ".ndjson"):
         return "beads"

@@ -10,7 +10,7 @@ from taskloom_services.importers.vocabulary import plain
 
 _FRONT_MATTER: Final = re.compile(r"(\s*---[ \t]*\n.*?)^(?:---|\.\.\.)[ \t]*$", re.S | re.M)
 #: People write `assignee: @ada`, and Backlog.md lets them, though YAML does not.
-_PEOPLE: Final = re.compile(r"^(?:assignees?|reporter):.*(?:\n\s*- .*)*", re.M | re.I)
+_PEOPLE: Final = re.compile(r"^(?:assignees?|reporter): *(?:[@\[].*)?(?:\n\s*- .*)*", re.M | re.I)
 _BARE_HANDLE: Final = re.compile(r"(?<=[:\[,-])(\s*)(@[^,\]\n'\"]*)(?=[,\]]|$)", re.M)
 _BLOCK_MARK: Final = re.compile(r"<!-- [A-Z_:]+:(BEGIN|END) -->")
 _COMMENT_LINE: Final = re.compile(r"^<!--.*-->[ \t]*(?:\n|$)", re.M)

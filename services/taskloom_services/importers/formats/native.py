@@ -8,6 +8,7 @@ from taskloom_services.importers.formats.json_lines import read_objects
 from taskloom_services.importers.formats.source import Source
 from taskloom_services.importers.records import row_from
 from taskloom_services.importers.rows import Json, Reason, Row
+from taskloom_services.importers.vocabulary import whole
 
 #: Each line starts with this field, which holds the version of the format.
 MARK: Final = "taskloom"
@@ -19,7 +20,7 @@ def read(source: Source) -> Iterator[Row]:
 
 
 def _row(place: str, record: Json) -> Row:
-    if record.pop(MARK, VERSION) != VERSION:
+    if whole(str(record.pop(MARK, VERSION))) != str(VERSION):
         return Row.unusable(place, Reason.UNREADABLE, "A newer Taskloom wrote it.")
     row = row_from(place, {"until": Until.COMPLETED, **record})
     row.native = True

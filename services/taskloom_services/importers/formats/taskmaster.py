@@ -9,6 +9,7 @@ from taskloom_services.importers.formats.source import Source
 from taskloom_services.importers.records import row_from
 from taskloom_services.importers.rows import DEPENDENCY, PARENT, Link, Reason, Row
 from taskloom_services.importers.values import take
+from taskloom_services.importers.vocabulary import whole
 
 
 def read(source: Source) -> Iterator[Row]:
@@ -42,7 +43,7 @@ def _tags(content: Any) -> dict[str, list[Any]]:
 
 def _id_of(task: Any, position: int) -> str:
     given = take(dict(task), "id") if isinstance(task, dict) else None
-    return values.word(given) or str(position)
+    return whole(values.word(given)) or str(position)
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class _Tag:
                 yield Row.unusable(place, Reason.NOT_A_TASK, "It is not a JSON object.")
                 continue
             subtasks = values.listed(take(task, "subtasks"))
-            targets = list(values.references(take(task, "dependencies")))
+            targets = list(map(whole, values.references(take(task, "dependencies"))))
             row = self._row(place, task, parent)
             row.id = f"{self.prefix}{stem}{number}"
             for target in targets:

@@ -16,6 +16,7 @@ from taskloom_services.importers.rows import Json, Reason, Row
 from taskloom_services.importers.values import take
 from taskloom_services.importers.vocabulary import fields_among, plain
 
+_TASKS_FOLDER: Final = re.compile(r"\b(tasks?|tasknotes|to-?dos?)/", re.I)
 _LOG_ENTRY: Final = re.compile(
     r"^- \*\*\[(?P<created_at>[^\]\n]+)](?: \[(?P<label>[^\]\n]+)])?\*\* ?", re.M
 )
@@ -57,7 +58,7 @@ def _is_task(note: Note, path: str) -> bool:
     marks = {plain(each) for name in ("tags", "kind") for each in values.words(fields.get(name))}
     if "task" in marks:
         return True
-    among_tasks = "task" in path.rpartition("/")[0].lower() or "project" in marks
+    among_tasks = bool(_TASKS_FOLDER.search(path)) or "project" in marks
     return "status" in fields and (among_tasks or bool(fields.keys() & {"id", "priority", "due"}))
 
 

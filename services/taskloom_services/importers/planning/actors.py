@@ -8,7 +8,7 @@ from taskloom_services.importers.workspace import Workspace
 def fit_actors(row: Row, workspace: Workspace) -> None:
     fields, status = row.fields, row.fields["status"]
     if "assignee" in fields and not row.native:
-        fields["assignee"] = fields["assignee"].removeprefix("@")
+        fields["assignee"] = fields["assignee"].removeprefix("@").replace(", @", ", ")
     if status in CLOSED and "retry_at" not in fields:
         return
     reviewers = workspace.workers if status is Status.IN_REVIEW else workspace.actors
@@ -29,7 +29,7 @@ def fit_actors(row: Row, workspace: Workspace) -> None:
 
 def _drop_unless(row: Row, name: str, able: set[str]) -> None:
     if name in row.fields and row.fields[name] not in able:
-        row.change(Reason.ACTOR, f"`{name}` is left out: {_unable(row.fields[name])}.")
+        row.change(Reason.ACTOR, f"`{name}` is kept in the metadata: {_unable(row.fields[name])}.")
         row.set_aside(name)
 
 

@@ -11,6 +11,7 @@ from taskloom.lifecycle import CLOSED
 from taskloom.task import Task
 from taskloom_services.importers.ids import id_from
 from taskloom_services.importers.rows import Finding, Reason, Row
+from taskloom_services.importers.vocabulary import whole
 from taskloom_services.importers.workspace import Workspace
 
 _NEW_ID: Final = TypeAdapter(NewId)
@@ -19,7 +20,8 @@ _NEW_ID: Final = TypeAdapter(NewId)
 class Names:
     """What a link may call a row: its id in the source, or less exactly, an alias or its title."""
 
-    def __init__(self, rows: list[Row]) -> None:
+    def __init__(self, rows: list[Row], prefix: str) -> None:
+        self.prefix = prefix
         # Later entries win, so the rows that will be imported come last.
         ranked = sorted(rows, key=lambda row: bool(row.skipped))[::-1]
         self._ids = {row.id: row for row in ranked if row.id}
@@ -34,7 +36,7 @@ class Names:
         return self._ids.get(name)
 
     def loosely(self, name: str) -> Row | None:
-        return self._loose.get(name.casefold())
+        return self._loose.get(name.casefold()) or self._ids.get(whole(name))
 
 
 def identify(rows: list[Row], workspace: Workspace, prefix: str) -> Names:
@@ -42,7 +44,7 @@ def identify(rows: list[Row], workspace: Workspace, prefix: str) -> Names:
         if not row.skipped and not row.fields.get("title"):
             row.skipped = Finding(Reason.NOT_A_TASK, "It has no title.")
     _skip_duplicates(rows)
-    names = Names(rows)
+    names = Names(rows, prefix)
     usable = [row for row in rows if not row.skipped]
     _make_ids_legal(usable, prefix)
     for row in usable:

@@ -42,10 +42,9 @@ def _resolve(row: Row, each: Link, names: Names, workspace: Workspace) -> Findin
     if row.skipped and not row.existing:
         return Finding(Reason.ROW_SKIPPED, "Its own row is skipped.")
     target = names.by_id(each.target)
-    if target is None and each.target not in workspace.tasks:
+    if target is None and names.prefix + each.target not in workspace.tasks:
         target = names.loosely(each.target)
-    if target is not None:
-        each.target = target.id
+    each.target = target.id if target else names.prefix + each.target
     if each.type not in (DEPENDENCY, PARENT) and not row.existing:
         return Finding(Reason.OTHER_TYPE, "We have no such link, so it is kept in the metadata.")
     if target is None and each.target not in workspace.tasks:

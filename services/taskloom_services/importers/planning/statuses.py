@@ -75,6 +75,8 @@ class _Forecast:
             self._roll_up(task, row)
         if row is None:
             return
+        if is_project and row.fields.keys() & _PASSED_DOWN:
+            row.change(Reason.STATUS, "It is a project, so its hold or schedule is on its tasks.")
         for name, statuses in _ONLY_WHEN.items():
             if self.statuses[task] not in statuses or (is_project and name != "completed_at"):
                 row.set_aside(name)
