@@ -1,10 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+WEB := services/taskloom_services/gateway/web
+PAGE := $(WEB)/dist/index.html
+PAGE_SOURCES := $(wildcard $(WEB)/*.* shared/taskloom/*.py) \
+	$(shell find $(WEB)/src -name generated -prune -o -type f -print)
 
-.PHONY: install demo run test lint format bench lock
+.PHONY: install demo run test lint lint-python lint-page format bench lock
 
-install: $(INSTALLED)
+install: $(INSTALLED) $(PAGE)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -13,26 +17,35 @@ $(INSTALLED): pyproject.toml constraints.txt
 		--constraint constraints.txt --editable . --group dev
 	touch $@
 
-demo: $(INSTALLED)
+$(PAGE): $(PAGE_SOURCES) | $(INSTALLED)
+	$(BIN)/python $(WEB)/build.py
+
+demo: install
 	$(BIN)/taskloom demo
 
-run: $(INSTALLED)
+run: install
 	$(BIN)/taskloom up
 
-test: $(INSTALLED)
+test: install
 	$(BIN)/pytest
 
-lint: $(INSTALLED)
+lint: lint-python lint-page
+
+lint-python: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-format: $(INSTALLED)
+lint-page: install
+	$(BIN)/python $(WEB)/build.py run --silent lint
+
+format: install
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+	$(BIN)/python $(WEB)/build.py run --silent format
 
-bench: $(INSTALLED)
+bench: install
 	$(BIN)/python -m benchmarks
 
 lock:

@@ -37,13 +37,18 @@ class Fields(TypedDict, total=False):
     metadata: dict[str, Any]
 
 
-class CreateOptions(Fields, Idempotent, total=False):
+class NewId(TypedDict, total=False):
+    id: str
+    """The id to give it. The default is the next free `T-<n>`."""
     task: str
+    """The same, under the name that the message has for it."""
+
+
+class CreateOptions(NewId, Fields, Idempotent, total=False):
     assign_to: str | None
 
 
-class ProjectOptions(Fields, Idempotent, total=False):
-    task: str
+class ProjectOptions(NewId, Fields, Idempotent, total=False):
     parent: str
     skip_existing: bool
 
@@ -88,7 +93,7 @@ class RetryOptions(Guards, total=False):
 
 
 class ReleaseOptions(RetryOptions, total=False):
-    hand_to: str
+    hand_to: str | None
 
 
 class ReportOptions(Guards, total=False):

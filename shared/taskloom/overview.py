@@ -1,7 +1,7 @@
 """The queries that show many tasks at once, and their results."""
 
 from datetime import datetime
-from typing import Annotated, Final, Literal
+from typing import Annotated, Any, Final, Literal, Self
 
 from msgspec import Struct, field
 from pydantic import Field
@@ -9,11 +9,43 @@ from pydantic import Field
 from taskloom import limits
 from taskloom.fields import Reference
 from taskloom.launch import Alert
-from taskloom.lifecycle import Kind, Priority, Status
+from taskloom.lifecycle import HELD, WAITING, Kind, Priority, Status
 from taskloom.queries import Query
+from taskloom.task import Task
 
 #: Every task event has those of these card fields that are set, so one that it lacks is not.
 PASSING_FIELDS: Final = ("on_hold", "stuck_on", "claimed_at", "overdue_at", "retry_at")
+
+
+def outline(task: Task) -> dict[str, Any]:
+    """What a card shows of a task's content. Events have it when it is new or may have changed."""
+    return {
+        "priority": task.priority,
+        "kind": task.kind,
+        "project": task.project,
+        "tags": task.tags,
+        "depends_on": task.depends_on,
+        "due": task.due,
+        "scheduled_at": task.scheduled_at,
+        "reviewer": task.reviewer,
+    }
+
+
+def passing_fields(task: Task) -> dict[str, Any]:
+    """Those of `PASSING_FIELDS` that are set."""
+    found: dict[str, Any] = {}
+    if task.status in WAITING:
+        if task.hold is not None:
+            found["on_hold"] = True
+        if task.stuck_on:
+            found["stuck_on"] = task.stuck_on
+    elif task.status in HELD:
+        found["claimed_at"] = task.claimed_at
+        if task.overdue_at is not None:
+            found["overdue_at"] = task.overdue_at
+    elif task.retry_at is not None:
+        found["retry_at"] = task.retry_at
+    return found
 
 
 class LiveCard(Struct, kw_only=True, gc=False):
@@ -40,6 +72,21 @@ class LiveCard(Struct, kw_only=True, gc=False):
     retry_at: datetime | None = None
     alert: Alert | None = None
     updated_at: datetime
+
+    @classmethod
+    def of(cls, task: Task) -> Self:
+        return cls(
+            id=task.id,
+            title=task.title,
+            status=task.status,
+            version=task.version,
+            assignee=task.assignee,
+            attempt=task.attempt,
+            alert=task.dispatch.alert if task.dispatch else None,
+            updated_at=task.updated_at,
+            **outline(task),
+            **passing_fields(task),
+        )
 
 
 class Cards(Struct):

@@ -31,6 +31,8 @@ async def stack(servers, provider, tmp_path_factory):
         "rate_limit": 10,
         "oidc_issuer": provider.issuer,
         "oidc_audience": AUDIENCE,
+        "oidc_client_id": "dashboard",
+        "oidc_login_parameters": json.dumps({"resource": AUDIENCE, "scope": "openid tasks"}),
         "oidc_workspace_claim": "tenant",
         "oidc_actor_claim": "name",
         "oidc_role_claim": "role",

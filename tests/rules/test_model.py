@@ -4,6 +4,7 @@ from hypothesis import HealthCheck, note, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
+from tests.rules import live_cards
 from tests.rules.model.commands import Commands
 from tests.rules.model.rules import Model, Refused
 from tests.rules.world import CALLERS, KEYS, START, World
@@ -85,6 +86,15 @@ class Lifecycle(RuleBasedStateMachine):
     def seq_has_no_gaps(self):
         seqs = [event["data"]["seq"] for event in self.world.events]
         assert seqs == list(range(1, self.world.ledger.seq + 1))
+
+    @invariant()
+    def events_keep_cards_right(self):
+        cards = {}
+        for event in self.world.events:
+            live_cards.follow(cards, event)
+        for task in self.world.tasks.values():
+            if task.status not in ("completed", "cancelled"):
+                live_cards.assert_right(cards[task.id], task)
 
     @invariant()
     def each_attempt_is_reported_overdue_once(self):

@@ -11,6 +11,7 @@ from taskloom.messages import COMMANDS
 from taskloom.results import Key
 from taskloom.subjects import FIRST_WORKSPACE
 from taskloom_services.projector.cards import fold, touched_tasks
+from taskloom_services.projector.history import Traffic
 from taskloom_services.writer.decisions.decide import decide
 from taskloom_services.writer.decisions.missing import Missing
 from taskloom_services.writer.decisions.reply import write_reply
@@ -69,7 +70,7 @@ class World:
         command = COMMANDS.parse(raw)
         self.emitted, self.loads = [], 0
         while True:
-            turn = Turn(self.ledger, CALLERS[by], self.now, self.up_since)
+            turn = Turn(self.ledger, self.caller(by), self.now, self.up_since)
             try:
                 reply = write_reply(command, turn, decide(turn, command))
             except Missing as lacking:
@@ -78,6 +79,9 @@ class World:
             else:
                 self._accept(turn)
                 return json.loads(reply)["result"]
+
+    def caller(self, name):
+        return CALLERS[name]
 
     def refusal(self, verb, task=None, **fields):
         """Send a command that must be refused, leaving no trace."""
@@ -150,5 +154,5 @@ class World:
         self.notes += changes.notes[notes:]
         about_tasks = [event for event in self.emitted if event["type"].startswith("task.")]
         cards = {name: self.cards[name] for name in touched_tasks(about_tasks)}
-        fold(cards, about_tasks)
+        fold(cards, about_tasks, Traffic())
         self.cards |= cards

@@ -22,6 +22,7 @@ SECTIONS: Final[Mapping[str, Mapping[str, str]]] = {
         "listing": "list ready",
         "inspecting": "show why brief notes wait",
         "board": "board project",
+        "dashboard": "open",
         "graph": "graph",
         "events": "events watch",
     },
@@ -34,6 +35,11 @@ SECTIONS: Final[Mapping[str, Mapping[str, str]]] = {
     "Supervise": {
         "supervising": "assign approve reject unblock retry cancel reopen reactivate",
         "branches": "diff land",
+    },
+    "Run agents": {
+        "agents": "agents pause resume",
+        "logs": "logs",
+        "sessions": "allow deny redeliver abandon",
     },
     "Move tasks in and out": {"importing": "import", "exporting": "export"},
     "Administer": {

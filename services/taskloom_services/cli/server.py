@@ -126,6 +126,7 @@ class _Terminal:
         state = "already running" if already_running else "running"
         headline = output.success(f"Taskloom is {state} at {output.bold(summary.url)}")
         result = asdict(summary) | {"already_running": already_running}
+        result["sign_in_url"] = _sign_in_url(summary.url)
         output.show(result, lambda facts: [headline, *_details(facts)], streaming=True)
         if not already_running:
             output.advise(
@@ -149,7 +150,20 @@ async def _examine() -> list["Finding"]:
     return [finding async for finding in examine()]
 
 
+def _sign_in_url(url: str) -> str | None:
+    """As whoever commands here would act, unless that is on another server or is refused."""
+    from taskloom_services.cli.gateway import Gateway
+
+    with contextlib.suppress(Refusal):
+        if (resolved := connection.resolve()).url == url:
+            return str(Gateway(resolved).sign_in_link()["url"])
+    return None
+
+
 def _details(facts: Json) -> Lines:
+    if link := facts.get("sign_in_url"):
+        yield f"  Open {output.bold(link)}"
+        yield output.dim("  The link signs you in once. `taskloom open` makes another.")
     names = {"Board": "dashboard", "Database": "postgres", "Messages": "nats", "Logs": "logs"}
     shown = {name: facts.get(key) for name, key in names.items()}
     yield from layout.facts(shown | {"Agents": ", ".join(facts.get("agents", []))}, indent="  ")

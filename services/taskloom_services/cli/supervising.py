@@ -6,7 +6,7 @@ import click
 
 from taskloom_services.cli import completion, parameters
 from taskloom_services.cli.parameters import keep_assignment, statement
-from taskloom_services.cli.verbs import act, verb
+from taskloom_services.cli.verbs import UNASSIGNED, act, verb
 
 
 @verb(
@@ -26,7 +26,7 @@ def assign(name: str | None, actor: str | None, clear: bool, **fields: Any) -> N
     """Reserve a task, or a project's free tasks, for one actor."""
     if sum(map(bool, (name, actor, clear))) != 1:
         raise click.UsageError("Give either an actor or --clear. `taskloom actors` lists them.")
-    act("task.assign", fields, did="Unassigned" if clear else "Assigned", actor=name or actor)
+    act("task.assign", fields, did=UNASSIGNED if clear else "Assigned", actor=name or actor)
 
 
 @verb("taskloom approve T-1", options=(statement("feedback", "A word for its author."),))
@@ -56,10 +56,17 @@ def retry(**fields: Any) -> None:
     act("task.retry", fields)
 
 
-@verb("taskloom cancel T-1 'No longer needed'", options=(statement("reason", "Why."),))
+@verb(
+    "taskloom cancel T-1 'No longer needed'",
+    "taskloom cancel T-1 --dry-run",
+    options=(
+        statement("reason", "Why."),
+        click.option("--dry-run", is_flag=True, help="Only show what it would do to other tasks."),
+    ),
+)
 def cancel(**fields: Any) -> None:
     """Cancel a task, or a project with its open tasks."""
-    act("task.cancel", fields)
+    act("task.cancel", fields, did="Would cancel" if fields["dry_run"] else None)
 
 
 @verb(

@@ -49,10 +49,14 @@ class GatewayClient:
         return str(self.query("workspace.get")["workspace"])
 
     def command(self, name: str, /, **fields: Any) -> Json:
-        return self._ask("commands", {"id": new_request_id(), "type": name, **fields})
+        return self._ask("v1/commands", {"id": new_request_id(), "type": name, **fields})
 
     def query(self, name: str, /, **fields: Any) -> Json:
-        return self._ask("queries", {"id": new_request_id(), "type": name, **fields})
+        return self._ask("v1/queries", {"id": new_request_id(), "type": name, **fields})
+
+    def sign_in_link(self) -> Json:
+        """The `url` that signs a browser in as this key once, and when it `expires_at`."""
+        return self._deliver_in_turn("auth/link", b"{}", ANSWER_SECONDS)
 
     def _ask(self, route: str, request: Json) -> Json:
         # A lone surrogate goes as a JSON escape, so that the server can name the field it is in.
@@ -114,14 +118,14 @@ class GatewayClient:
     def _post(
         self, link: http.client.HTTPConnection, route: str, body: bytes, patience: float
     ) -> Json:
-        path = f"{urlsplit(self.connection.url).path}/v1/{route}"
+        path = f"{urlsplit(self.connection.url).path}/{route}"
         headers = {"Authorization": f"Bearer {self._bearer}", "Content-Type": "application/json"}
         link.request("POST", path, body, headers)
         link.sock.settimeout(patience)
         response = link.getresponse()
         with contextlib.suppress(ValueError):
             match json.loads(response.read()):
-                case {"ok": bool()} as reply:
+                case ({"ok": bool()} | {"url": str(), "expires_at": str()}) as reply:
                     return dict(reply)
                 case {"code": _, "message": _, "hint": _, "details": _} as problem:
                     raise Refusal.from_wire(problem)

@@ -32,7 +32,8 @@ class Settings(BaseSettings):
     rate_limit: float = Field(default=5000, ge=0, allow_inf_nan=False)
     """Requests a second that one key may send to one gateway. Zero is no limit."""
     allowed_hosts: Annotated[list[str], NoDecode] = []
-    """The public names under which `/mcp` answers, with commas between them."""
+    """The public names of the dashboard and `/mcp`, with commas between them."""
+    browser_session_hours: float = Field(default=7 * 24, gt=0, le=366 * 24)
     streams_per_key: int = Field(default=512, ge=1)
     """The event streams that one key may have open at one gateway."""
     stream_check_seconds: float = Field(default=10, gt=0)

@@ -9,7 +9,7 @@ from taskloom.errors import LimitExceeded
 from taskloom.link import Link
 from taskloom.subjects import Sender
 from taskloom_services.foundation.runtime import Runtime
-from taskloom_services.gateway.access import Access
+from taskloom_services.gateway.access import Access, Credential
 from taskloom_services.gateway.feed import Feed
 from taskloom_services.gateway.viewer import Bearer
 
@@ -20,13 +20,13 @@ class Audience:
         self._access = access
         self._feeds: dict[str, Feed] = {}
         self._seats: Counter[tuple[str, str]] = Counter()
-        self._bearers: WeakValueDictionary[str, Bearer] = WeakValueDictionary()
+        self._bearers: WeakValueDictionary[Credential, Bearer] = WeakValueDictionary()
 
-    def bearer(self, authorization: str, link: Link) -> Bearer:
+    def bearer(self, credential: Credential, link: Link) -> Bearer:
         """For a credential that has just been accepted."""
         interval = self._runtime.settings.stream_check_seconds
-        fresh = Bearer(self._access, authorization, link, interval)
-        return self._bearers.setdefault(authorization, fresh)
+        fresh = Bearer(self._access, credential, link, interval)
+        return self._bearers.setdefault(credential, fresh)
 
     @contextlib.contextmanager
     def seat(self, sender: Sender, head: int) -> Iterator[Feed]:

@@ -9,7 +9,7 @@ from taskloom import limits
 from taskloom.errors import LimitExceeded, Refusal, Unauthenticated, Unavailable
 from taskloom.link import Link, result_of
 from taskloom_services.foundation.database import OUTAGES
-from taskloom_services.gateway.access import Access
+from taskloom_services.gateway.access import Access, Credential
 from taskloom_services.gateway.feed import Feed, Frame
 
 CHUNK_BYTES: Final = 64 * limits.KIB
@@ -33,11 +33,11 @@ class Selection:
 class Bearer:
     """A credential that streams were opened with. They share it, so that it is checked once."""
 
-    def __init__(self, access: Access, authorization: str, link: Link, interval: float) -> None:
+    def __init__(self, access: Access, credential: Credential, link: Link, interval: float) -> None:
         self.link = link
         self.interval = interval
         self._access = access
-        self._authorization = authorization
+        self._credential = credential
         self._checked_at = time.monotonic()
         self._valid = True
 
@@ -45,7 +45,7 @@ class Bearer:
         if self._valid and time.monotonic() - self._checked_at >= self.interval:
             self._checked_at = time.monotonic()
             try:
-                self.link = await self._access.link(self._authorization)
+                self.link = await self._access.link(self._credential)
             except (LimitExceeded, Unavailable, *OUTAGES):
                 pass  # These say nothing about the credential.
             except Refusal:

@@ -11,6 +11,7 @@ from taskloom.lifecycle import CLOSED, HELD, PRIORITY_RANK, WAITING, WORKING, Ki
 from taskloom.results import CauseKind
 from taskloom_services.foundation.causes import one_line
 from taskloom_services.foundation.event_log import RawEvent
+from taskloom_services.projector.history import Stint, Traffic, stints_after
 
 
 class Section(StrEnum):
@@ -33,7 +34,7 @@ Tally = tuple[Dimension, str, str]
 """A dimension, a name in it, and a status."""
 
 _CREDITED: Final = HELD | {Status.COMPLETED, Status.FAILED}
-_EVENT_FIELDS: Final = ("kind", "project", "stuck_on")
+_EVENT_FIELDS: Final = ("kind", "project")
 
 
 @dataclass(slots=True)
@@ -57,6 +58,7 @@ class TaskCard:
     stuck_on: Sequence[str] = ()
     alert: Sequence[str] = ()
     """The kind, message and command of what its sessions need, if anything."""
+    stints: Sequence[Stint] = ()
 
     @property
     def trouble(self) -> CauseKind | None:
@@ -113,23 +115,31 @@ def touched_tasks(events: Iterable[RawEvent]) -> set[str]:
     return touched - created
 
 
-def fold(cards: dict[str, TaskCard], events: Iterable[RawEvent]) -> Counter[Tally]:
-    """Apply task events to the cards, and return how much each tally changed."""
+def fold(
+    cards: dict[str, TaskCard], events: Iterable[RawEvent], traffic: Traffic
+) -> Counter[Tally]:
+    """Apply task events to the cards and the traffic, and return how much each tally changed."""
     changes = Counter[Tally]()
     changes.subtract(tally for card in cards.values() for tally in card.tallies())
     for event in events:
-        _apply(cards, event)
+        _apply(cards, event, traffic)
     changes.update(tally for card in cards.values() for tally in card.tallies())
     return changes
 
 
-def _apply(cards: dict[str, TaskCard], event: RawEvent) -> None:
+def _apply(cards: dict[str, TaskCard], event: RawEvent, traffic: Traffic) -> None:
     data, time = event["data"], datetime.fromisoformat(event["time"])
     if event["type"] == "task.created":
-        cards[event["subject"]] = TaskCard(data["seq"], time, event["subject"])
+        cards[event["subject"]] = TaskCard(
+            data["seq"], time, event["subject"], status=data["status"]
+        )
+        if data["kind"] != Kind.PROJECT:
+            traffic.created(data["status"], time)
     card = cards[event["subject"]]
-    _move(card, data["status"], time)
+    _move(card, data["status"], time, traffic)
     card.title, card.assignee = data["title"], data["assignee"]
+    card.stuck_on = data.get("stuck_on", ())
+    card.stints = stints_after(card.stints, card.status, data["assignee"], data["attempt"], time)
     for name in _EVENT_FIELDS:
         if name in data:
             setattr(card, name, data[name])
@@ -139,13 +149,15 @@ def _apply(cards: dict[str, TaskCard], event: RawEvent) -> None:
         card.retrying = data["retry_at"] is not None
     _note_trouble(card, event)
     for task in data.get("unblocked_tasks", ()):
-        _move(cards[task], Status.PENDING, time)
+        _move(cards[task], Status.PENDING, time, traffic)
     for task in data.get("blocked_tasks", ()):
-        _move(cards[task], Status.BLOCKED, time)
+        _move(cards[task], Status.BLOCKED, time, traffic)
 
 
-def _move(card: TaskCard, status: str, time: datetime) -> None:
+def _move(card: TaskCard, status: str, time: datetime, traffic: Traffic) -> None:
     if card.status != status:
+        if card.kind != Kind.PROJECT:
+            traffic.moved(card.status, card.since, status, time)
         card.status, card.since = status, time
         card.overdue &= status in WORKING
         card.on_hold &= status == Status.BLOCKED

@@ -13,6 +13,7 @@ from taskloom.wire import to_json
 from taskloom_services.foundation.database import Connection, sql
 from taskloom_services.foundation.event_log import RawEvent, read_events
 from taskloom_services.projector.cards import TaskCard, fold, touched_tasks
+from taskloom_services.projector.history import Traffic
 from taskloom_services.projector.snapshot import take_snapshot
 
 RECENT_EVENTS: Final = 15
@@ -20,6 +21,7 @@ RECENT_EVENTS: Final = 15
 _LOCK: Final = sql("projector", "lock_board")
 _LOAD: Final = sql("projector", "load_cards")
 _SAVE: Final = sql("projector", "save_cards")
+_ADD_FLOW: Final = sql("projector", "add_flow")
 _RESET: Final = sql("projector", "reset_board")
 _ADVANCE: Final = "UPDATE boards SET seq = $2, snapshot = $3 WHERE workspace = $1"
 
@@ -52,8 +54,11 @@ async def advance(
 
 async def _update_cards(connection: Connection, workspace: str, events: list[RawEvent]) -> None:
     rows = await connection.fetch(_LOAD, workspace, list(touched_tasks(events)))
-    cards = {row["id"]: TaskCard(*row) for row in rows}
-    changes = fold(cards, events)
+    # asyncpg reads a composite as a Record, and writes one only from a tuple.
+    cards = {row["id"]: TaskCard(*row[:-1], list(map(tuple, row["stints"]))) for row in rows}
+    traffic = Traffic()
+    changes = fold(cards, events, traffic)
+    await connection.execute(_ADD_FLOW, list(traffic.rows(workspace)))
     await connection.execute(
         _SAVE,
         [(*_columns(card), workspace, card.section, card.place) for card in cards.values()],

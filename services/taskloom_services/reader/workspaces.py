@@ -24,6 +24,11 @@ _KEYS: Final = sql("reader", "list_keys")
 
 
 async def board(context: Context, _query: queries.GetBoard) -> Raw | Board:
+    return await projected_board(context)
+
+
+async def projected_board(context: Context) -> Raw | Board:
+    """The board, once the projector's tables include what the caller may have seen."""
     waited, pause = 0.0, POLL_SECONDS
     while True:
         row = await context.pool.fetchrow(_BOARD, context.workspace)

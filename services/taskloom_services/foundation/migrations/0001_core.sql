@@ -95,9 +95,38 @@ CREATE INDEX tasks_to_launch ON tasks (launch_for, workspace, priority, number)
     WHERE launch_for IS NOT NULL;
 CREATE INDEX tasks_with_sessions ON tasks (workspace) WHERE dispatchers <> '{}';
 
+-- For the filters of lists. A task that is only created, claimed and completed enters none of these.
+CREATE INDEX projects_by_status ON tasks (status, workspace, number) WHERE kind = 'project';
+CREATE INDEX tasks_stuck ON tasks (status, workspace) WHERE stuck;
+CREATE INDEX tasks_scheduled ON tasks (scheduled_at, workspace)
+    WHERE status = 'pending' AND scheduled_at IS NOT NULL;
+CREATE INDEX tasks_awaiting_assignee ON tasks (assignee, status, workspace, number)
+    WHERE status IN ('pending', 'blocked') AND assignee IS NOT NULL;
+CREATE INDEX tasks_by_tag ON tasks USING gin (tags) WITH (gin_pending_list_limit = 256)
+    WHERE tags <> '{}';
+
+-- How many tasks there are of each sort. See `foundation/tallies.py`.
+CREATE TABLE task_tallies (
+    workspace text COLLATE "C" NOT NULL,
+    dimension text COLLATE "C" NOT NULL,
+    name      text COLLATE "C" NOT NULL,
+    status    text COLLATE "C" NOT NULL,
+    kind      text COLLATE "C" NOT NULL,
+    priority  smallint NOT NULL,
+    count     bigint   NOT NULL,
+    PRIMARY KEY (workspace, dimension, name, status, kind, priority)
+) WITH (fillfactor = 50);
+
 CREATE FUNCTION is_ready(task tasks, at timestamptz) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN task.status = 'pending' AND task.kind <> 'project'
     AND (task.scheduled_at IS NULL OR task.scheduled_at <= at);
+
+-- For reading many tasks at once. Parsing a short document here would cost more than sending it.
+CREATE FUNCTION without_texts(document json, size integer) RETURNS json LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN size < 4096 THEN document ELSE (
+    document::jsonb
+        - '{description,context_notes,acceptance_criteria,scope,metadata,summary,deliverables}'::text[]
+)::json END;
 
 -- A project and those nested in it.
 CREATE FUNCTION project_tree(in_workspace text, root text) RETURNS text[] LANGUAGE sql STABLE STRICT
@@ -217,6 +246,10 @@ CREATE TABLE boards (
     snapshot  json COMPRESSION lz4
 ) WITH (fillfactor = 50);
 
+CREATE TYPE board_stint AS (
+    actor text, attempt integer, started_at timestamptz, ended_at timestamptz, outcome text
+);
+
 CREATE TABLE board_cards (
     number    bigint      NOT NULL,
     since     timestamptz NOT NULL,
@@ -233,6 +266,7 @@ CREATE TABLE board_cards (
     retrying  boolean  NOT NULL,
     stuck_on  text[]   NOT NULL,
     alert     text[]   NOT NULL,
+    stints    board_stint[] NOT NULL,
     workspace text COLLATE "C" NOT NULL,
     section   text COLLATE "C",
     place     bigint   NOT NULL,
@@ -249,5 +283,30 @@ CREATE TABLE board_tallies (
     count     bigint NOT NULL,
     PRIMARY KEY (workspace, dimension, name, status)
 ) WITH (fillfactor = 50);
+
+-- The tasks that were created in, entered and left a status, and how long those had been in it.
+CREATE TABLE board_flow (
+    workspace text COLLATE "C" NOT NULL,
+    minute    timestamptz NOT NULL,
+    status    text COLLATE "C" NOT NULL,
+    created   integer NOT NULL,
+    entered   integer NOT NULL,
+    exited    integer NOT NULL,
+    seconds   double precision NOT NULL,
+    PRIMARY KEY (workspace, minute, status)
+) WITH (fillfactor = 50);
+
+-- The gateway's: sign-in links and browsers' sessions, by the hash of their secret.
+CREATE TABLE browser_passes (
+    secret_hash text COLLATE "C" PRIMARY KEY,
+    purpose     text NOT NULL,
+    workspace   text COLLATE "C" NOT NULL,
+    key         text COLLATE "C" NOT NULL,
+    expires_at  timestamptz NOT NULL,
+    -- When the credential that it was made from ends, if it does.
+    not_after   timestamptz
+);
+
+CREATE INDEX browser_passes_by_expiry ON browser_passes (expires_at);
 
 -- migrate: rollback

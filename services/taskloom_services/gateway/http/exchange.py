@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from http import HTTPStatus
-from typing import Any
+from typing import Any, TypeVar
 
 from fastapi import HTTPException, Request, Response
 
@@ -13,9 +13,12 @@ from taskloom.link import Json, Link, wait_seconds
 from taskloom.messages import message_too_large
 from taskloom.wire import from_json, to_json
 from taskloom_services.foundation.runtime import Runtime
-from taskloom_services.gateway.access import Access
+from taskloom_services.gateway.access import Access, Credential
+from taskloom_services.gateway.browser import cookies
+from taskloom_services.gateway.browser.passes import Pass, Purpose
 
 Send = Callable[[Link, list[Any]], Awaitable[list[Json]]]
+_Answer = TypeVar("_Answer")
 
 
 def runtime_of(request: Request) -> Runtime:
@@ -23,10 +26,25 @@ def runtime_of(request: Request) -> Runtime:
     return runtime
 
 
-async def callers_link(request: Request) -> Link:
-    """The link on which the bearer of the request's token speaks."""
+def access_of(request: Request) -> Access:
     access: Access = request.app.state.access
-    return await access.link(request.headers.get("authorization"))
+    return access
+
+
+async def session_of(request: Request) -> Pass | None:
+    if not (secret := cookies.SESSION.read(request)):
+        return None
+    await cookies.require_own_page(request)
+    return Pass(Purpose.SESSION, secret)
+
+
+async def credential_of(request: Request) -> Credential:
+    return request.headers.get("authorization") or await session_of(request)
+
+
+async def callers_link(request: Request) -> Link:
+    """The link on which the bearer of the request's token or cookie speaks."""
+    return await access_of(request).link(await credential_of(request))
 
 
 async def bounded_body(request: Request) -> bytes:
@@ -58,21 +76,29 @@ async def json_object(request: Request) -> Json:
 
 
 async def relay(request: Request, send: Send, link: Link, messages: list[Any]) -> list[Json]:
-    """The replies. A wait ends early if its caller leaves or the gateway stops."""
-    if not any(wait_seconds(raw) for raw in messages if isinstance(raw, dict)):
-        return await send(link, messages)
-    answering = asyncio.ensure_future(send(link, messages))
+    replies = send(link, messages)
+    waits = any(wait_seconds(raw) for raw in messages if isinstance(raw, dict))
+    return await (unless_cut_short(request, replies) if waits else replies)
+
+
+async def unless_cut_short(
+    request: Request, wait: Awaitable[_Answer], *other_ends: Awaitable[object]
+) -> _Answer:
+    """Cancel a wait if its caller leaves, the gateway stops, or another of its ends comes."""
+    answering = asyncio.ensure_future(wait)
     # The body has been read, so the next thing to be received is the disconnection.
-    ends = (request.receive(), request.app.state.stopping.wait())
+    ends = (request.receive(), request.app.state.stopping.wait(), *other_ends)
     racing = [answering, *map(asyncio.ensure_future, ends)]
     try:
         await asyncio.wait(racing, return_when=asyncio.FIRST_COMPLETED)
-        if not answering.done():
-            raise Unavailable("The wait was cut short.", "Send the request again.")
-        return answering.result()
     finally:
         for each in racing:
             each.cancel()
+    # A cancelled claim gives back what it won, which must be over before the caller tries again.
+    await asyncio.wait([answering])
+    if answering.cancelled():
+        raise Unavailable("The wait was cut short.", "Try again.")
+    return answering.result()
 
 
 def json_response(

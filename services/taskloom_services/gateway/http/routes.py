@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Final
 
-from taskloom import commands, launch_commands, queries, transfer
+from taskloom import commands, launch_commands, overview, queries, transfer
 from taskloom.link import Json
 from taskloom.messages import COMMANDS
 from taskloom.request import Request
@@ -90,7 +90,11 @@ ROUTES: Final = [
     Route("GET",    f"{_PROJECT}/tasks",      queries.ListTasks),
     Route("POST",   f"{_PROJECT}/tasks",      commands.CreateProject,
           creates=True, location="/v1/projects/{project[id]}/tasks"),
+    Route("GET",    f"{_PROJECT}/graph",      overview.GetGraph),
+    Route("GET",    f"{_PROJECT}/timeline",   overview.GetTimeline),
     Route("GET",    "/v1/board",              queries.GetBoard),
+    Route("GET",    "/v1/board/cards",        overview.ListCards),
+    Route("GET",    "/v1/board/flow",         overview.GetFlow),
     Route("POST",   "/v1/board/rebuild",      commands.RebuildBoard),
     Route("GET",    "/v1/outlook",            queries.GetOutlook),
     Route("GET",    "/v1/events/log",         queries.ListEvents, _EVENT_TYPE),

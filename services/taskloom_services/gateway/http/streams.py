@@ -13,7 +13,7 @@ from taskloom.errors import InvalidCommand
 from taskloom.queries import ListEvents
 from taskloom_services.gateway.audience import Audience
 from taskloom_services.gateway.feed import Feed
-from taskloom_services.gateway.http.exchange import callers_link
+from taskloom_services.gateway.http.exchange import callers_link, credential_of
 from taskloom_services.gateway.http.metrics import OPEN_STREAMS
 from taskloom_services.gateway.http.resources import SEQ_HEADER
 from taskloom_services.gateway.http.routes import EVENT_STREAM, NOTE_STREAM, Route
@@ -58,7 +58,7 @@ async def _open(route: Route, request: Request, *, only_notes: bool) -> Response
             head=head,
         )
     audience: Audience = request.app.state.audience
-    bearer = audience.bearer(request.headers["authorization"], link)
+    bearer = audience.bearer(await credential_of(request), link)
     viewer = Viewer(
         bearer, Selection(asked.task, frozenset(asked.event_type), only_notes), asked.after
     )

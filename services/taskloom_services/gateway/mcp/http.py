@@ -4,32 +4,26 @@ import asyncio
 import contextlib
 import hashlib
 from collections.abc import AsyncIterator, Awaitable
-from typing import Final
 
 import anyio
 import msgspec
 import nats.errors
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
 from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
 from taskloom import limits
-from taskloom.errors import Forbidden, Unavailable
 from taskloom.link import Json, Link
-from taskloom_services.foundation.settings import Settings
-from taskloom_services.gateway.http.exchange import bounded_body, callers_link
+from taskloom_services.gateway.hosts import require_own_host
+from taskloom_services.gateway.http.exchange import bounded_body, callers_link, unless_cut_short
 from taskloom_services.gateway.mcp.agent import Agent
 from taskloom_services.gateway.mcp.server import Callers, Context, create_server
-
-_LOOPBACK: Final = ("localhost", "127.0.0.1", "[::1]")
 
 
 class Endpoint(Callers):
     """An ASGI application. The refusals that it raises are the HTTP API's to word."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._hosts = TransportSecurityMiddleware(_transport_security(settings))
+    def __init__(self) -> None:
         self._manager = StreamableHTTPSessionManager(
             create_server(self),
             stateless=True,
@@ -44,11 +38,7 @@ class Endpoint(Callers):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        if await self._hosts.validate_request(request):
-            raise Forbidden(
-                "The request's Host or Origin is not one of this server's names.",
-                "If it should be, add it to TASKLOOM_ALLOWED_HOSTS on the server.",
-            )
+        await require_own_host(request)
         link = request.state.link = await callers_link(request)
         body = await bounded_body(request)
         if (cancelled := _cancelled_request(body)) is not None:
@@ -67,28 +57,19 @@ class Endpoint(Callers):
         """With no session, a cancellation may reach another gateway, so it comes through NATS."""
         request = _request(context)
         link: Link = request.state.link
-        stopping = request.app.state.stopping
-        wanted = anyio.CancelScope()
+        cancelled = asyncio.Event()
 
         async def give_up(_: object) -> None:
-            wanted.cancel()
+            cancelled.set()
 
         subscription = await link.nats.subscribe(
             _cancellations(link, context.request_id), cb=give_up
         )
-        # The body has been read, so the next thing to be received is the disconnection.
-        ends = [asyncio.ensure_future(each) for each in (request.receive(), stopping.wait())]
-        for end in ends:
-            end.add_done_callback(lambda _: wanted.cancel())
         try:
-            with wanted:
-                return await reply
+            return await unless_cut_short(request, reply, cancelled.wait())
         finally:
-            for end in ends:
-                end.cancel()
             with anyio.CancelScope(shield=True), contextlib.suppress(nats.errors.Error):
                 await subscription.unsubscribe()
-        raise Unavailable("The wait was cut short, and changed nothing.", "Call again.")
 
 
 def _request(context: Context) -> Request:
@@ -109,10 +90,3 @@ def _cancellations(link: Link, request_id: object) -> str:
     # Hashed, because the caller chose the id and must not choose a subject.
     digest = hashlib.sha256(ascii(request_id).encode()).hexdigest()
     return f"taskloom.mcp.cancelled.{link.sender.workspace}.{link.sender.key}.{digest}"
-
-
-def _transport_security(settings: Settings) -> TransportSecuritySettings:
-    names = (*_LOOPBACK, settings.host, *settings.allowed_hosts)
-    hosts = [name + port for name in names for port in ("", ":*")]
-    origins = [f"{scheme}://{host}" for scheme in ("http", "https") for host in hosts]
-    return TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)

@@ -3,7 +3,7 @@
 from typing import Annotated, Final, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, ValidationError
+from pydantic import AfterValidator, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from taskloom.commands import KeyRole
@@ -33,6 +33,10 @@ class SignOnSettings(BaseSettings):
 
     issuer: ProviderUrl | None = None
     audience: str | None = None
+
+    client_id: str | None = None
+    client_secret: SecretStr | None = None
+    login_parameters: dict[str, str] = {}
 
     role_claim: str | None = None
     groups_claim: str = "groups"

@@ -1,6 +1,7 @@
 """From an access token to a key, since the writer knows callers only by their keys."""
 
 import time
+from datetime import UTC, datetime
 from typing import Final
 
 import asyncpg
@@ -11,6 +12,7 @@ from taskloom.subjects import SYSTEM
 from taskloom_services.foundation.database import sql
 from taskloom_services.foundation.runtime import Runtime
 from taskloom_services.foundation.system import PATIENCE_SECONDS
+from taskloom_services.gateway.sso.code_flow import CodeFlow
 from taskloom_services.gateway.sso.identity import (
     ASK_OPERATOR,
     Identity,
@@ -22,6 +24,7 @@ from taskloom_services.gateway.sso.signing_keys import SigningKeys
 from taskloom_services.gateway.sso.verification import verified_claims
 
 _STANDING: Final = sql("gateway", "sign_on_standing")
+_LATEST_EXPIRY: Final = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
 class SignOn:
@@ -30,8 +33,18 @@ class SignOn:
         self._settings = settings
         self._keys = SigningKeys(settings.issuer) if settings.issuer else None
 
-    async def admit(self, token: str) -> Identity:
-        """Who bears the token. Their key exists by the time this returns."""
+    @property
+    def has_code_flow(self) -> bool:
+        return self._settings.client_id is not None
+
+    @property
+    def code_flow(self) -> CodeFlow:
+        if self._keys is None or not self.has_code_flow:
+            raise Unauthenticated("This server has no TASKLOOM_OIDC_CLIENT_ID.", ASK_OPERATOR)
+        return CodeFlow(self._settings, self._keys)
+
+    async def admit(self, token: str) -> tuple[Identity, datetime]:
+        """Who bears the token, and until when. Their key exists by the time this returns."""
         if self._keys is None:
             raise Unauthenticated(
                 "That is a sign-on token, and this server has no sign-on provider.",
@@ -47,7 +60,7 @@ class SignOn:
             )
         if not standing["has_key"]:
             await self._create_key(identity)
-        return identity
+        return identity, datetime.fromtimestamp(min(float(claims["exp"]), _LATEST_EXPIRY), UTC)
 
     async def aclose(self) -> None:
         if self._keys:

@@ -36,7 +36,7 @@ class _KeySet(BaseModel):
 class SigningKeys:
     def __init__(self, issuer: str) -> None:
         self._issuer = issuer
-        self._http = httpx2.AsyncClient(timeout=FETCH_SECONDS)
+        self.http = httpx2.AsyncClient(timeout=FETCH_SECONDS)
         self._keys: list[Jwk] = []
         self._fetched_at = self._tried_at = -math.inf
         self._fetch: asyncio.Task[bool] | None = None
@@ -55,10 +55,13 @@ class SigningKeys:
             self._fetching()
         return self._known(key_id)
 
+    async def discovery_document(self) -> bytes:
+        return await self._get(f"{self._issuer.rstrip('/')}/.well-known/openid-configuration")
+
     async def aclose(self) -> None:
         if self._fetch:
             self._fetch.cancel()
-        await self._http.aclose()
+        await self.http.aclose()
 
     def _known(self, key_id: str | None) -> list[Jwk]:
         return [key for key in self._keys if key_id in (None, key.get("kid"))]
@@ -83,12 +86,11 @@ class SigningKeys:
         return True
 
     async def _download(self) -> list[Jwk]:
-        address = f"{self._issuer.rstrip('/')}/.well-known/openid-configuration"
-        discovery = _Discovery.model_validate_json(await self._get(address))
+        discovery = _Discovery.model_validate_json(await self.discovery_document())
         if discovery.issuer != self._issuer:
             raise ValueError(f"TASKLOOM_OIDC_ISSUER must be exactly {discovery.issuer}")
         published = _KeySet.model_validate_json(await self._get(discovery.jwks_uri))
         return [key for key in published.keys if key.get("use", "sig") == "sig"]
 
     async def _get(self, url: str) -> bytes:
-        return (await self._http.get(url)).raise_for_status().content
+        return (await self.http.get(url)).raise_for_status().content

@@ -1,5 +1,7 @@
 WITH no_cards AS (
     DELETE FROM board_cards WHERE workspace = $1
+), no_flow AS (
+    DELETE FROM board_flow WHERE workspace = $1
 ), no_tallies AS (
     DELETE FROM board_tallies WHERE workspace = $1
 )

@@ -14,6 +14,7 @@ WITH saved_cards AS (
         retrying = excluded.retrying,
         stuck_on = excluded.stuck_on,
         alert = excluded.alert,
+        stints = excluded.stints,
         section = excluded.section,
         place = excluded.place
 )

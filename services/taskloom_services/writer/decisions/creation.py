@@ -1,8 +1,9 @@
 """Creating tasks."""
 
-from typing import Any, Final
+from typing import Final
 
 from taskloom import commands, errors
+from taskloom.overview import outline
 from taskloom.task import Progress
 from taskloom_services.writer.decisions import claims, links
 from taskloom_services.writer.decisions.cycles import refuse_cycles
@@ -87,15 +88,3 @@ def log_creation(turn: Turn, task: Record) -> Record:
     turn.emit("task.created", task, **outline(task))
     task.number = turn.seq
     return task
-
-
-def outline(task: Record) -> dict[str, Any]:
-    """What an event says of a task's content."""
-    return {
-        "priority": task.priority,
-        "kind": task.kind,
-        "project": task.project,
-        "depends_on": task.depends_on,
-        "stuck_on": task.stuck_on,
-        "scheduled_at": task.scheduled_at,
-    }

@@ -7,9 +7,10 @@ from typing import Any, Final
 from taskloom import commands, errors
 from taskloom.lifecycle import WAITING, WORKING, Kind, Role, Status, Until
 from taskloom.messages import require_role
+from taskloom.overview import outline
 from taskloom.results import NoteKind
 from taskloom_services.writer.decisions import checks, links, status
-from taskloom_services.writer.decisions.creation import PLAIN_FIELDS, apply_schedule, outline
+from taskloom_services.writer.decisions.creation import PLAIN_FIELDS, apply_schedule
 from taskloom_services.writer.decisions.cycles import refuse_cycles
 from taskloom_services.writer.decisions.record import Record
 from taskloom_services.writer.decisions.turn import Result, Turn
@@ -183,8 +184,4 @@ def _gained_unmet_edge(turn: Turn, before: Record, task: Record) -> bool:
 
 
 def _facts(task: Record) -> dict[str, Any]:
-    return outline(task) | {
-        "reviewer": task.reviewer,
-        "retry_at": task.retry_at,
-        "overdue_at": task.overdue_at,
-    }
+    return outline(task) | {"retry_at": task.retry_at, "overdue_at": task.overdue_at}

@@ -7,6 +7,7 @@ from typing import Any, Final
 
 from taskloom import commands, errors
 from taskloom.lifecycle import CLOSED, HELD, WAITING, WORKING, Status, Until
+from taskloom.overview import outline
 from taskloom.results import Note, NoteKind
 from taskloom.transfer import Addition, ImportedNote, ImportedTask, ImportTasks
 from taskloom_services.writer.decisions import creation, editing, links, outcomes, status
@@ -100,7 +101,7 @@ def _create(turn: Turn, given: ImportedTask) -> Record:
     task.blocked_by, task.stuck_on = waits_of(turn, task)
     if task.status in WAITING:
         settle(task)
-    turn.emit("task.created", task, **creation.outline(task), **_standing(task, given))
+    turn.emit("task.created", task, **outline(task), **_standing(task, given))
     task.number = turn.seq
     _copy_notes(turn, task, given.notes)
     return task

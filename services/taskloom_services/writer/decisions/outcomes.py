@@ -2,6 +2,7 @@
 
 from taskloom import commands
 from taskloom.lifecycle import OPEN, Status
+from taskloom.overview import outline
 from taskloom.results import NoteKind
 from taskloom_services.writer.decisions import checks, status
 from taskloom_services.writer.decisions.claims import requeued
@@ -80,6 +81,12 @@ def fail_task(turn: Turn, task: Record, reason: str) -> Result:
 
 
 def cancel(turn: Turn, command: commands.Cancel) -> Result:
+    if command.dry_run:
+        return _cancel(turn.aside(), command) | {"task": turn.task(command.task)}
+    return _cancel(turn, command)
+
+
+def _cancel(turn: Turn, command: commands.Cancel) -> Result:
     task = checks.movable_task(turn, command)
     if checks.is_repeat(task, command):
         task = assignment.hurry(turn, task)
@@ -127,7 +134,7 @@ def reactivate(turn: Turn, command: commands.Reactivate) -> Result:
 
 
 def _revived(turn: Turn, task: Record, event_type: str, reason: str | None = None) -> Result:
-    event = turn.emit_with_note(event_type, task, NoteKind.NOTE, reason, stuck_on=task.stuck_on)
+    event = turn.emit_with_note(event_type, task, NoteKind.NOTE, reason, **outline(task))
     tell_dependents(turn, [task], event)
     return {"task": task}
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from taskloom.errors import ActorNotFound, NotAProject, ProjectNotFound, TaskNotFound
 from taskloom.lifecycle import RIGHTS, Role, Status
+from taskloom.overview import passing_fields
 from taskloom.results import Actor, Key, Note, NoteKind
 from taskloom.wire import to_json
 from taskloom_services.writer.decisions import missing
@@ -139,12 +140,13 @@ class Turn:
                 "title": task.title,
                 "assignee": task.assignee,
                 "attempt": task.attempt,
+                **passing_fields(task),
                 **facts,
             },
         )
 
     def emit_with_note(
-        self, event_type: str, task: Record, kind: NoteKind, text: str | None, **facts: Any
+        self, event_type: str, task: Record, kind: NoteKind, text: str | None, /, **facts: Any
     ) -> dict[str, Any]:
         """Log an event whose text, if it has one, is also a note."""
         data = self.emit(event_type, task, **facts)
@@ -167,6 +169,10 @@ class Turn:
         data["actor"] = self.caller.actor
         self._events.append((event_type, subject, data))
         return data
+
+    def aside(self) -> "Turn":
+        """A turn on the same ledger, to see what a command would do. Nobody accepts it."""
+        return Turn(self.ledger, self.caller, self.now, self.up_since)
 
     def accept(self) -> None:
         """Make the changes part of the ledger's next commit."""
