@@ -8,7 +8,7 @@ const { metafile } = await build({
   outdir: "dist/assets",
   publicPath: "/assets",
   entryNames: "[name]-[hash]",
-  loader: { ".svg": "copy" },
+  loader: { ".svg": "copy", ".woff2": "file" },
   bundle: true,
   splitting: true,
   minify: true,

@@ -1,0 +1,18 @@
+import type { Tone } from "./tone";
+
+export interface Share {
+  tone: Tone;
+  count: number;
+}
+
+/** A picture of counts that are also given as text beside it. */
+export function ProgressBar({ shares }: { shares: Share[] }) {
+  return (
+    <div class="progress" aria-hidden="true">
+      {shares.map(
+        ({ tone, count }) =>
+          count > 0 && <span key={tone} data-tone={tone} style={{ flexGrow: count }} />,
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,1 @@
+export type Tone = "grey" | "red" | "amber" | "green" | "blue" | "violet" | "teal";
