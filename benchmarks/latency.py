@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from benchmarks.latency_caller import Caller
 from benchmarks.latency_data import fill
-from benchmarks.latency_reads import read
+from benchmarks.latency_reads import read, read_in_bulk
 from benchmarks.latency_writes import write
 from benchmarks.servers import Home, taskloom_up
 from taskloom import Client
@@ -17,7 +17,8 @@ from taskloom_services.gateway.http.routes import ROUTES
 from taskloom_services.gateway.mcp.tools import TOOLS
 
 WORKSPACE_SIZES = (100, 100_000)
-ROUNDS = 40
+ROUNDS = 30
+BULK_ROUNDS = 5
 
 Timings = dict[str, list[float]]
 
@@ -29,7 +30,7 @@ def p50_and_p99(samples: list[float]) -> str:
 
 
 async def latency(sizes: Sequence[int]) -> None:
-    print(f"latency: p50 and p99 in ms, of {ROUNDS} rounds", flush=True)
+    print(f"latency: p50 and p99 in ms, of {ROUNDS} rounds ({BULK_ROUNDS} in bulk)", flush=True)
     columns = []
     for size in sizes:
         async with taskloom_up() as home:
@@ -58,6 +59,8 @@ def _call_everything(caller: Caller, worker: str, dispatcher: str, size: int) ->
     # Reads come first, because each round of writes adds a dozen tasks.
     for _ in range(ROUNDS):
         read(caller, size, chance)
+    for _ in range(BULK_ROUNDS):
+        read_in_bulk(caller)
     for number in range(ROUNDS):
         write(caller, worker, dispatcher, f"round-{number}")
     # Only once, and last: the replay that it starts would slow every call after it.

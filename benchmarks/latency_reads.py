@@ -17,13 +17,15 @@ _OF_A_TASK = ("", "/notes", "/why", "/brief")
 _OF_A_PROJECT = ("", "/tasks", "/graph", "/timeline")
 _OF_THE_WORKSPACE = (
     *("projects", "board", "outlook", "events/log", "workspace", "actors", "keys", "agents"),
-    *("dead-letters", "export/tasks", "export/notes", "board/cards", "board/flow"),
+    *("dead-letters", "board/flow"),
 )
+_IN_BULK = ("export/tasks", "export/notes", "board/cards")
 _FILTERS = (
     *("status=pending", "status=completed&newest_first=true", "ready=true", "priority=critical"),
     *("stuck=true", "overdue=true", "unassigned=true", "assignee={agent}"),
     *("exclude_projects={project}", f"tags={COMMON}", f"tags={RARE}"),
     *(f"tags={COMMON}&assignee={{agent}}", f"search={COMMON}", f"search={RARE}"),
+    f"search={COMMON}&priority=high",
 )
 
 
@@ -33,6 +35,12 @@ def read(caller: Caller, size: int, chance: random.Random) -> None:
     agent = chance.choice(AGENTS)
     _routes(caller, project, task, agent)
     _tools(caller, project, task, agent)
+
+
+def read_in_bulk(caller: Caller) -> None:
+    """These answer with thousands of rows at a time."""
+    for part in _IN_BULK:
+        caller.route(f"GET /v1/{part}")
 
 
 def _routes(caller: Caller, project: str, task: str, agent: str) -> None:

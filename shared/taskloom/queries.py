@@ -15,12 +15,20 @@ from taskloom.fields import (
     Tags,
     WaitSeconds,
 )
-from taskloom.lifecycle import CLOSED, Kind, Priority, Role
+from taskloom.lifecycle import CLOSED, PRIORITY_RANK, Kind, Priority, Role
 from taskloom.request import Request
+from taskloom.task import Task
 
 DEFAULT_WAIT_SECONDS: Final = 30
 
-Cursor = Annotated[str, StringConstraints(pattern=r"^[0-9]-[0-9]{1,18}$")]
+Cursor = Annotated[
+    str, StringConstraints(pattern=rf"^[0-9]-[A-Za-z0-9._-]{{1,{limits.ID_CHARACTERS}}}$")
+]
+
+
+def cursor_after(task: Task) -> str:
+    """Where a list goes on. It holds the priority, which may have changed by the next page."""
+    return f"{PRIORITY_RANK[task.priority]}-{task.id}"
 
 
 class Query(Request):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from taskloom import limits
+from taskloom import InvalidCommand, limits
 from tests.support.steps import add, fail, finish, ids, listed, logged, pages, plan
 
 
@@ -41,6 +41,15 @@ async def sample(stack):
         ({"kind": ["code", "research"]}, "low later"),
         ({"kind": "project"}, "outer inner"),
         ({"assignee": "ada"}, "done slow"),
+        ({"unassigned": True, "status": ["claimed", "blocked"]}, "stuck"),
+        ({"unassigned": False}, "done broken slow"),
+        ({"exclude_projects": ["inner"], "status": "pending"}, "outer low later"),
+        ({"exclude_projects": ["outer", "inner"], "tags": ["a"]}, "done"),
+        ({"exclude_projects": ["inner"], "ready": True}, "low"),
+        ({"completed_since": "2000-01-01"}, "done broken"),
+        ({"completed_since": "2999-01-01"}, ""),
+        ({"ready": True, "kind": "research"}, ""),
+        ({"ready": True, "tags": ["a"]}, "low"),
         ({"project": "outer"}, "low inner high"),
         ({"project": "inner"}, "high"),
         ({"tags": ["a"]}, "low done"),
@@ -52,6 +61,9 @@ async def sample(stack):
         ({"search": "brok"}, "broken"),
         ({"search": "迁移"}, "broken"),
         ({"search": "o'brien & !(user_id:*"}, "broken"),
+        ({"search": "l", "status": ["pending", "failed"]}, "low later"),
+        ({"search": "l", "newest_first": True}, "later done low"),
+        ({"search": "l", "ready": True}, "low"),
         ({"search": "%"}, ""),
         ({"search": " ", "tags": ["a"]}, "low done"),
     ],
@@ -64,6 +76,33 @@ async def test_a_filter_gives_the_same_tasks_in_one_page_or_many(sample, filters
     assert (ids(page.tasks), page.total) == (expected.split(), len(expected.split()))
     assert [task for each in singles for task in each.tasks] == page.tasks
     assert {each.total for each in singles} == {page.total}
+
+
+async def test_totals_follow_an_edit(loom):
+    await add(loom, "edited", "same", tags=["old", "kept"])
+
+    await loom.update("edited", tags=["kept", "new"], priority="high", kind="code")
+
+    filters = ({"tags": "old"}, {"tags": "kept"}, {"tags": "new"}, {"priority": "medium"}, {})
+    assert [(await loom.list(**each)).total for each in filters] == [1, 2, 1, 1, 2]
+
+
+async def test_the_total_since_a_time_leaves_out_the_earlier_part_of_its_hour(loom):
+    times = {"before": "09:59", "early": "10:10", "late": "10:50", "after": "11:00"}
+    tasks = [
+        {"id": name, "title": name, "status": "completed", "completed_at": f"2020-01-01T{at}:00Z"}
+        for name, at in times.items()
+    ]
+    await loom.command("task.import", tasks=tasks)
+
+    page = await loom.list(completed_since="2020-01-01T16:00:00+05:30")
+
+    assert (ids(page.tasks), page.total) == (["late", "after"], 2)
+
+
+async def test_a_cursor_that_no_list_gave_is_refused(loom):
+    with pytest.raises(InvalidCommand, match="cursor"):
+        await loom.list(cursor="2-absent")
 
 
 async def test_search_follows_an_edit(loom):

@@ -10,7 +10,7 @@ from typing import Any, Final
 import structlog
 from nats.aio.msg import Msg
 
-from taskloom import limits, queries, subjects, transfer
+from taskloom import limits, overview, queries, subjects, transfer
 from taskloom.errors import Internal, Refusal
 from taskloom.messages import QUERIES, failure, read_message, request_id, require_role, success
 from taskloom.subjects import Sender
@@ -20,11 +20,14 @@ from taskloom_services.foundation.replies import fitting, send_replies
 from taskloom_services.foundation.runtime import Runtime, is_outage
 from taskloom_services.reader import (
     brief,
+    cards,
     exports,
     history,
+    listing,
     projects,
     sessions,
     tasks,
+    trends,
     why,
     workspaces,
 )
@@ -39,7 +42,7 @@ _TIME_LEFT: Final = re.compile(rb'"wait_seconds": ?[0-9.]+')
 
 ANSWERS: Final[Mapping[type[queries.Query], Callable[[Context, Any], Awaitable[object]]]] = {
     queries.GetTask: tasks.get,
-    queries.ListTasks: tasks.list_tasks,
+    queries.ListTasks: listing.list_tasks,
     queries.Wait: tasks.wait,
     queries.GetOutlook: tasks.outlook,
     queries.Why: why.why,
@@ -55,6 +58,10 @@ ANSWERS: Final[Mapping[type[queries.Query], Callable[[Context, Any], Awaitable[o
     queries.ListActors: workspaces.list_actors,
     queries.ListKeys: workspaces.list_keys,
     queries.ListDeadLetters: workspaces.list_dead_letters,
+    overview.ListCards: cards.board_cards,
+    overview.GetGraph: cards.project_graph,
+    overview.GetTimeline: trends.timeline,
+    overview.GetFlow: trends.flow,
     transfer.ExportTasks: exports.export_tasks,
     transfer.ExportNotes: exports.export_notes,
 }

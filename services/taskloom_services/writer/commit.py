@@ -23,6 +23,7 @@ from taskloom_services.writer.decisions.ledger import (
 )
 from taskloom_services.writer.decisions.record import DEFAULTS_BYTES, Record
 from taskloom_services.writer.receipts import Receipt
+from taskloom_services.writer.tallies import Tallies
 
 #: Reading one event means reading its whole run.
 RUN_BYTES: Final = 64 * limits.KIB
@@ -75,6 +76,7 @@ class _Rows:
     notes: list[Row] = field(default_factory=list)
     event_runs: list[Row] = field(default_factory=list)
     words: list[Row] = field(default_factory=list)
+    tallies: list[Row] = field(default_factory=list)
     task_bytes: int = 0
 
     def add(self, ledger: Ledger, partition: int) -> None:
@@ -84,20 +86,24 @@ class _Rows:
                 (workspace, changes.seq_before, ledger.seq, ledger.next_number, partition)
             )
         runs_by_task = self._add_events(ledger)
+        tallies = Tallies()
         for task_id, before in changes.tasks_before.items():
             task = ledger.tasks[task_id]
             assert task is not None, task_id
             document, runs = task.document, list(runs_by_task[task_id])
             self.task_bytes += len(document) + DEFAULTS_BYTES
             self.tasks.append(_task_row(workspace, before, task, document, runs))
+            tallies.add(task, 1)
+            if before is not None:
+                tallies.add(before, -1)
             if before is None or _searchable(before) != _searchable(task):
-                self.words.append(
-                    (workspace, task_id, " ".join(words(" ".join(_searchable(task)))))
-                )
+                text = " ".join(words(" ".join(_searchable(task))))
+                self.words.append((workspace, task_id, task.number, text))
             old = before.depends_on if before else []
             if old != task.depends_on:
                 self.added_edges += _edges(workspace, task_id, task.depends_on, old)
                 self.removed_edges += _edges(workspace, task_id, old, task.depends_on)
+        self.tallies += tallies.rows(workspace)
         self.notes += [
             (workspace, n.task, n.seq, n.kind, n.actor, n.attempt, n.created_at, n.text)
             for n in changes.notes
@@ -131,6 +137,7 @@ class _Rows:
             list(receipts),
             [receipt.digest for receipt in receipts.values()],
             [receipt.reply for receipt in receipts.values()],
+            self.tallies,
         ]
 
 

@@ -155,6 +155,7 @@ CREATE TABLE edges (
 CREATE TABLE task_words (
     workspace text COLLATE "C" NOT NULL,
     id        text COLLATE "C" NOT NULL,
+    number    bigint   NOT NULL,
     words     tsvector NOT NULL,
     PRIMARY KEY (workspace, id)
 );
@@ -227,7 +228,7 @@ CREATE TABLE receipts (
 CREATE TYPE workspace_move AS (
     name text COLLATE "C", replaced_seq bigint, seq bigint, next_number bigint, partition integer
 );
-CREATE TYPE task_text AS (workspace text, id text, words text);
+CREATE TYPE task_text AS (workspace text, id text, number bigint, words text);
 
 CREATE FUNCTION require_swapped(swapped bigint, expected bigint) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN

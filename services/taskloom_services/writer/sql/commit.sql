@@ -45,8 +45,12 @@ WITH moved_workspaces AS (
 ), added_events AS (
     INSERT INTO event_runs SELECT * FROM unnest($6::event_runs[])
 ), saved_words AS (
-    INSERT INTO task_words SELECT workspace, id, words::tsvector FROM unnest($7::task_text[])
+    INSERT INTO task_words SELECT workspace, id, number, words::tsvector FROM unnest($7::task_text[])
     ON CONFLICT (workspace, id) DO UPDATE SET words = excluded.words
+), tallied AS (
+    INSERT INTO task_tallies SELECT * FROM unnest($11::task_tallies[])
+    ON CONFLICT (workspace, dimension, name, status, kind, priority)
+    DO UPDATE SET count = task_tallies.count + excluded.count
 ), reply_run AS (
     INSERT INTO reply_runs (created_at, commands, replies)
     VALUES (now(), $8::text[], $10::bytea[])

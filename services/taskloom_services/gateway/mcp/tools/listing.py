@@ -9,7 +9,7 @@ from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator
 from taskloom import fields
 from taskloom.lifecycle import OPEN, Kind, Priority
 from taskloom.link import Json
-from taskloom.queries import Cursor
+from taskloom.queries import Cursor, cursor_after
 from taskloom.results import TaskPage
 from taskloom_services.gateway.mcp import views
 from taskloom_services.gateway.mcp.agent import Agent
@@ -60,14 +60,10 @@ async def list_tasks(agent: Agent, arguments: Listing) -> Json:
             ready=arguments.ready,
         ),
     }
-    limit = min(arguments.limit, MOST_ROWS)
-    while True:
-        page = await agent.tasks(limit=limit, **filters)
-        first_rows = partial(_reply, page, to_builtins(views.rows(page)))
-        limit = max(largest_fitting(first_rows, len(page.tasks)), 1)
-        # Only the server can make the cursor, so a page that is too long is asked for again.
-        if limit >= len(page.tasks):
-            return first_rows(len(page.tasks))
+    page = await agent.tasks(limit=min(arguments.limit, MOST_ROWS), **filters)
+    first_rows = partial(_reply, page, to_builtins(views.rows(page)))
+    fitting = max(largest_fitting(first_rows, len(page.tasks)), 1)
+    return first_rows(min(fitting, len(page.tasks)))
 
 
 def _reply(page: TaskPage, rows: list[Json], count: int) -> Json:
@@ -75,4 +71,4 @@ def _reply(page: TaskPage, rows: list[Json], count: int) -> Json:
     if page.cursor is None and count == len(rows):
         return reply
     omitted = "There are more: call again with this `cursor`, or narrow the filters."
-    return reply | {"cursor": page.cursor, "omitted": omitted}
+    return reply | {"cursor": cursor_after(page.tasks[count - 1]), "omitted": omitted}
