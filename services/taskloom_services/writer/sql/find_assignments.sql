@@ -1,7 +1,15 @@
 -- The tasks that wait for an actor to work on them, or to review them.
-SELECT id FROM tasks
-WHERE workspace = $1 AND (
-    (status IN ('pending', 'blocked') AND assigned_to = $2)
-    OR (status = 'in_review' AND document ->> 'reviewer' = $2)
-)
+-- An assigned task has an assignee, and saying so allows the small index of those that wait.
+SELECT id FROM (
+    (
+        SELECT workspace, number, id FROM tasks
+        WHERE status IN ('pending', 'blocked') AND assignee IS NOT NULL AND assigned_to = $2
+        ORDER BY assignee
+        OFFSET 0
+    )
+    UNION ALL
+    SELECT workspace, number, id FROM tasks
+    WHERE status = 'in_review' AND workspace = $1 AND document ->> 'reviewer' = $2
+) AS waiting
+WHERE workspace = $1
 ORDER BY number

@@ -8,7 +8,8 @@ WITH RECURSIVE reached (id, held) AS (
         UNION ALL
         SELECT id, true FROM tasks WHERE reached.held AND project = reached.id AND workspace = $1
         UNION ALL
-        SELECT project, false FROM tasks WHERE workspace = $1 AND id = reached.id
+        -- A subquery, or the test for null below would draw the planner to the index of projects.
+        SELECT (SELECT project FROM tasks WHERE workspace = $1 AND id = reached.id), false
     ) AS next (id, held)
     WHERE next.id IS NOT NULL
 )
