@@ -204,6 +204,20 @@ async def test_stopping_the_gateway_answers_a_wait(strict, strict_team):
     assert refusal(await waiting) == (503, "UNAVAILABLE")
 
 
+async def test_stopping_the_gateway_answers_a_request_that_is_held_up(strict, strict_team):
+    _, api = strict_team
+    held_up = "SELECT count(*) FROM pg_locks WHERE relation = 'tasks'::regclass AND NOT granted"
+
+    async with postgres_connection(strict.database_url) as database, database.transaction():
+        await database.execute("LOCK TABLE tasks")
+        creating = asyncio.create_task(api.post("/v1/tasks", json={"title": "Held up"}))
+        await eventually(lambda: database.fetchval(held_up))
+        await strict.stop("gateway")
+    await strict.start("gateway")
+
+    assert refusal(await creating) == (503, "UNAVAILABLE")
+
+
 async def test_a_stream_outlives_a_restart_of_nats(strict, strict_team):
     _, api = strict_team
 
