@@ -18,8 +18,8 @@ from msgspec import convert
 from taskloom import claiming, limits, options, overview, results, transfer
 from taskloom.agent import AgentReport
 from taskloom.connection import resolve
-from taskloom.errors import Refusal
-from taskloom.events import Event
+from taskloom.errors import InvalidCommand, Refusal
+from taskloom.events import Event, check_event_types
 from taskloom.jobs import DEFAULT_LEASE_SECONDS, Job, Jobs
 from taskloom.launch import Launch
 from taskloom.lifecycle import HELD, MOVES, Who
@@ -82,7 +82,9 @@ class Client:
 
     async def command(self, name: str, /, **fields: Any) -> Json:
         """Send any command, and return its `result` as plain data."""
-        return self._result(await self._link.command(self._request(name, fields)))
+        if "id" in fields:
+            fields["command_id"] = fields.pop("id")
+        return await self._command(name, fields)
 
     async def query(self, name: str, /, **fields: Any) -> Json:
         """Send any query, and return its `result` as plain data."""
@@ -91,8 +93,8 @@ class Client:
     # Planning
 
     async def create(self, title: str, **fields: Unpack[options.CreateOptions]) -> Task:
-        """Create a task. `task` chooses its id."""
-        request = self._request("task.create", {"title": title, **fields})
+        """Create a task. `id` chooses its id."""
+        request = self._request("task.create", _id_as_task({"title": title, **fields}))
         return self._task(await self._link.typed_command(request, read_task))
 
     async def create_project(
@@ -103,8 +105,8 @@ class Client:
     ) -> results.Plan:
         """Create a project with its tasks, or append them to `project`: all or nothing."""
         titled = {} if title is None else {"title": title}
-        result = await self.command("project.create", tasks=tasks, **titled, **fields)
-        return convert(result, results.Plan)
+        plan = _id_as_task({"tasks": tasks, **titled, **fields})
+        return convert(await self._command("project.create", plan), results.Plan)
 
     async def update(self, task: str, **fields: Unpack[options.UpdateOptions]) -> Task:
         """Change the fields that are given."""
@@ -144,6 +146,7 @@ class Client:
         """Claim ready tasks one after another, each under a lease that is renewed for you.
 
         With `until_done` it ends once nothing is ready and nothing running can make more ready.
+        A job that was submitted and left behind comes back as a new attempt if it is rejected.
         """
         return self._jobs.claim(lease_seconds, until_done, pool)
 
@@ -283,7 +286,7 @@ class Client:
         self, task: str, session: str | None = None, **paging: Unpack[options.Paging]
     ) -> results.TranscriptPage:
         """Read one page of a session's transcript. The default is the task's latest session."""
-        result = await self.query("transcript.list", task=task, session=session, **paging)
+        result = await self._query("transcript.list", paging, task=task, session=session)
         return convert(result, results.TranscriptPage)
 
     # Reading
@@ -294,7 +297,7 @@ class Client:
 
     async def list(self, **filters: Unpack[options.TaskFilters]) -> results.TaskPage:
         """Read one page of the tasks that match every filter."""
-        return convert(await self.query("task.list", **filters), results.TaskPage)
+        return convert(await self._query("task.list", filters), results.TaskPage)
 
     async def why(self, task: str) -> results.Explanation:
         """Find the root causes that keep a task from moving."""
@@ -314,17 +317,19 @@ class Client:
 
     async def list_notes(self, task: str, **paging: Unpack[options.Paging]) -> results.NotePage:
         """Read one page of a task's notes."""
-        return convert(await self.query("note.list", task=task, **paging), results.NotePage)
+        return convert(await self._query("note.list", paging, task=task), results.NotePage)
 
     async def list_events(self, **filters: Unpack[options.EventFilters]) -> results.EventPage:
         """Read one page of the log."""
-        page = await self.query("event.list", **filters)
+        page = await self._query("event.list", filters)
         return convert(page, results.EventPage, dec_hook=lambda _, raw: Event.model_validate(raw))
 
     def events(
         self, after: int | None = None, *, task: str | None = None, types: Collection[str] = ()
     ) -> AsyncGenerator[Event, None]:
         """Follow the log from `after`, with no gap and no repeat. The default is `self.seq`."""
+        types = [types] if isinstance(types, str) else types
+        check_event_types(types, "types")
         return self._events(self.seq if after is None else after, task, types)
 
     async def project_status(self, project: str) -> results.ProjectStatus:
@@ -337,11 +342,11 @@ class Client:
 
     async def cards(self, **scope: Unpack[options.CardOptions]) -> overview.Cards:
         """List every open or failed task and the latest closed ones, all as of one `seq`."""
-        return convert(await self.query("board.cards", **scope), overview.Cards)
+        return convert(await self._query("board.cards", scope), overview.Cards)
 
     async def flow(self, **scope: Unpack[options.FlowOptions]) -> overview.Flow:
         """Count the tasks created and closed over time, and the time spent in each status."""
-        return convert(await self.query("board.flow", **scope), overview.Flow)
+        return convert(await self._query("board.flow", scope), overview.Flow)
 
     async def graph(self, project: str) -> overview.Cards:
         """List a project, all that is in it, and what those depend on elsewhere."""
@@ -354,7 +359,7 @@ class Client:
 
     async def outlook(self, **pool: Unpack[options.Pool]) -> results.Outlook:
         """Find out whether there is work to claim, or soon can be."""
-        return convert(await self.query("work.outlook", **pool), results.Outlook)
+        return convert(await self._query("work.outlook", pool), results.Outlook)
 
     async def info(self) -> results.Workspace:
         """Read the workspace's settings, and who this key belongs to."""
@@ -371,9 +376,8 @@ class Client:
     ) -> results.Credential:
         """Create a key, and its actor if that is new. The secret never leaves this process."""
         token = Token.generate(self.workspace)
-        await self.command(
-            "key.create", actor=actor, role=role, secret_hash=token.secret_hash, **rest
-        )
+        key = {"actor": actor, "role": role, "secret_hash": token.secret_hash, **rest}
+        await self._command("key.create", key)
         return results.Credential(token.workspace, token.key, token.text)
 
     async def revoke_key(self, key: str) -> None:
@@ -394,7 +398,7 @@ class Client:
 
     async def configure(self, **settings: Unpack[options.Settings]) -> Json:
         """Change the settings that are given, and return all of them."""
-        return dict((await self.command("workspace.configure", **settings))["settings"])
+        return dict((await self._command("workspace.configure", {**settings}))["settings"])
 
     async def rebuild_board(self) -> None:
         """Have the board rebuilt from the log."""
@@ -430,7 +434,17 @@ class Client:
         result = await self.query("dead_letter.list", limit=limit)
         return convert(result["dead_letters"], list[results.DeadLetter])
 
+    async def _command(self, name: str, fields: Json) -> Json:
+        return self._result(await self._link.command(self._request(name, fields)))
+
+    async def _query(self, name: str, rest: Mapping[str, Any], **fields: Any) -> Json:
+        if "id" in rest:
+            raise _stray_id(name)
+        return await self.query(name, **fields, **rest)
+
     def _request(self, name: str, fields: Json) -> Json:
+        if "id" in fields:  # It would pass for the idempotency key.
+            raise _stray_id(name)
         return {"id": fields.pop("command_id", None) or self._link.new_id(), "type": name, **fields}
 
     def _result(self, reply: Json) -> Json:
@@ -485,3 +499,19 @@ class Client:
             async for raw in events:
                 if task in (None, raw["subject"]) and (not types or raw["type"] in types):
                     yield Event.model_validate(raw)
+
+
+def _id_as_task(fields: Json) -> Json:
+    if "id" in fields:
+        if "task" in fields:
+            raise InvalidCommand("`id` and `task` both choose the id.", "Give one.", field="id")
+        fields["task"] = fields.pop("id")
+    return fields
+
+
+def _stray_id(name: str) -> InvalidCommand:
+    return InvalidCommand(
+        f"{name} takes no `id`: only `create` and `create_project` do.",
+        "Name an existing task with `task`, and a command's idempotency key with `command_id`.",
+        field="id",
+    )

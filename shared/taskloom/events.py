@@ -1,10 +1,12 @@
 """Events: CloudEvents 1.0, numbered without gaps within a workspace."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any, Final, Literal
 
 from pydantic import BaseModel, ConfigDict
+
+from taskloom.errors import InvalidCommand
 
 EVENT_TYPES: Final[Mapping[str, str]] = {
     "task.created": "A task was created.",
@@ -56,6 +58,17 @@ READYING_EVENTS: Final = frozenset(
         "task.available",
     }
 )
+
+
+def check_event_types(names: Iterable[str], field: str) -> None:
+    """Refuse a filter that no event could ever match."""
+    for name in names:
+        if name not in EVENT_TYPES:
+            raise InvalidCommand(
+                f"`{field}`: there is no event {name}.",
+                f"Use one of {', '.join(EVENT_TYPES)}.",
+                field=field,
+            )
 
 
 class Event(BaseModel):

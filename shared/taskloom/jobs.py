@@ -1,6 +1,7 @@
 """The `work()` loop: tasks held under a lease that the client renews."""
 
 import asyncio
+import time
 import weakref
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Final, TypeVar
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Final, TypeVar
 from taskloom.errors import Expired, Internal, Refusal, Unavailable
 from taskloom.options import Pool
 from taskloom.results import Brief, Outcome
+from taskloom.rework import Submissions
 from taskloom.task import Task
 
 if TYPE_CHECKING:
@@ -18,6 +20,7 @@ RENEWALS_PER_LEASE: Final = 4
 #: Short, because a killed worker's claim goes on waiting in the writer for this long.
 CLAIM_WAIT_SECONDS: Final = 5.0
 OUTLOOK_SECONDS: Final = 0.25
+REJECTIONS_SECONDS: Final = 1.0
 
 _Reported = TypeVar("_Reported", bound=Task)
 
@@ -25,7 +28,7 @@ _Reported = TypeVar("_Reported", bound=Task)
 class Job:
     """A task in progress. Its lease is renewed until you report on it or drop the object."""
 
-    def __init__(self, client: "Client", task: Task, on_report: Callable[[], object]) -> None:
+    def __init__(self, client: "Client", task: Task, on_report: Callable[["Job"], None]) -> None:
         self._client = client
         self._on_report = on_report
         self.task = task
@@ -77,7 +80,7 @@ class Job:
     async def _report(self, command: Awaitable[_Reported]) -> _Reported:
         task = await command
         self.task = task
-        self._on_report()
+        self._on_report(self)
         return task
 
 
@@ -88,17 +91,25 @@ class Jobs:
         self._client = client
         self._held: dict[asyncio.Task[None], Task] = {}
         """The tasks that have not been reported on, each under its renewal."""
+        self._submissions = Submissions(client)
 
     async def claim(
         self, lease_seconds: float, until_done: bool, pool: Pool
     ) -> AsyncGenerator[Job, None]:
         wait = 0 if until_done else CLAIM_WAIT_SECONDS
+        look_for_rejections_at = 0.0
         while True:
             try:
+                if self._submissions:
+                    wait = min(wait, REJECTIONS_SECONDS)
+                    if time.monotonic() >= look_for_rejections_at:
+                        await self._submissions.requeue_rejected(pool)
+                        look_for_rejections_at = time.monotonic() + REJECTIONS_SECONDS
                 tasks = await self._client.claim_next(
                     start=True, lease_seconds=lease_seconds, wait_seconds=wait, **pool
                 )
                 if until_done and not tasks:
+                    await self._submissions.requeue_rejected(pool)
                     outlook = await self._client.outlook(**pool)
                     if not outlook.ready and not outlook.upcoming:
                         return
@@ -110,6 +121,7 @@ class Jobs:
                 wait = 0 if tasks else OUTLOOK_SECONDS
             if tasks:
                 yield self._open(tasks[0], lease_seconds)
+                self._submissions.leave_behind(tasks[0])
 
     async def close(self) -> None:
         unreported = [task for renewal, task in self._held.items() if not renewal.cancelling()]
@@ -127,7 +139,11 @@ class Jobs:
         await asyncio.gather(*releases, return_exceptions=True)
 
     def _open(self, task: Task, lease_seconds: float) -> Job:
-        job = Job(self._client, task, on_report=lambda: renewal.cancel())
+        def on_report(reported: Job) -> None:
+            renewal.cancel()
+            self._submissions.record(reported.task, reported)
+
+        job = Job(self._client, task, on_report)
         # Weak, so that a job that its worker forgot runs out instead of being held for ever.
         renewal = asyncio.create_task(self._renew(weakref.ref(job), lease_seconds))
         self._held[renewal] = task

@@ -164,3 +164,32 @@ async def test_an_id_that_is_still_waiting_cannot_take_another_commands_reply(lo
     await loom.create("Job", task="job")
 
     assert [task.id for task in await waiting] == ["job"]
+
+
+async def test_id_chooses_the_id_of_a_new_task_or_project(loom):
+    task = await loom.create("A", id="mine")
+    plan = await loom.create_project("P", [{"title": "B"}], id="ours")
+
+    assert (task.id, plan.project.id) == ("mine", "ours")
+    with pytest.raises(InvalidCommand, match="both"):
+        await loom.create("C", id="one", task="other")
+
+
+async def test_other_methods_refuse_an_id(loom):
+    await add(loom, "job")
+
+    for call in (
+        loom.update("job", id="x"),
+        loom.claim("job", id="x"),
+        loom.claim_next(id="x"),
+        loom.configure(id="x"),
+        loom.list(id="x"),
+    ):
+        with pytest.raises(InvalidCommand, match="takes no `id`"):
+            await call
+
+
+async def test_the_id_of_a_plain_command_is_its_idempotency_key(loom):
+    first = await loom.command("task.create", id="once", title="A")
+
+    assert await loom.command("task.create", id="once", title="A") == first

@@ -5,7 +5,7 @@ from contextlib import aclosing
 
 import pytest
 
-from taskloom import Client, Unauthenticated, Unavailable, limits, subscription
+from taskloom import Client, InvalidCommand, Unauthenticated, Unavailable, limits, subscription
 from tests.support.steps import add, finish, round_trip
 
 
@@ -103,3 +103,8 @@ async def test_following_ends_when_the_client_closes(team):
 
     with pytest.raises(Unavailable):
         await following
+
+
+async def test_an_unknown_event_type_is_refused_at_once(loom):
+    with pytest.raises(InvalidCommand, match=r"there is no event task\.complete\."):
+        loom.events(types=["task.complete"])

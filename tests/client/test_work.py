@@ -193,3 +193,38 @@ async def test_a_worker_outlasts_an_outage_longer_than_its_patience(rig, rig_tea
         await rig.start("writer")
 
         assert await working == ["job"]
+
+
+async def test_a_waiting_loop_gets_its_rejected_job_again_with_the_feedback(team, loom):
+    ada = await team.join("ada")
+    await add(loom, "job", assign_to="ada")
+    jobs = ada.work(lease_seconds=3600)
+    first = await anext(jobs)
+    await first.complete()
+    waiting = asyncio.ensure_future(anext(jobs))
+
+    await loom.reject("job", "Add a test")
+
+    second = await waiting
+    assert (second.id, second.task.attempt, second.task.assigned_to) == ("job", 2, "ada")
+    assert "Add a test" in (await second.brief()).text
+
+
+async def test_a_later_loop_gets_the_rejected_job_that_was_dropped(loom):
+    await add(loom, "job")
+    await (await anext(loom.work(lease_seconds=3600))).submit()
+    gc.collect()
+    await loom.reject("job", "Add a test")
+
+    assert await complete_all(loom) == ["job"]
+
+
+async def test_a_rejected_job_that_its_loop_is_still_on_is_left_to_it(loom):
+    await add(loom, "job")
+    jobs = loom.work()
+    job = await anext(jobs)
+    await job.submit()
+    await loom.reject("job", "Add a test")
+
+    assert await complete_all(loom) == []
+    assert (await job.submit()).attempt == 1

@@ -69,6 +69,11 @@ def worded(kind: CauseKind, task: Named, message: str, command: str) -> Cause:
     return Cause(kind, task.id, task.title, one_line(message), command)
 
 
+def sent_back(task: Named, holder: str | None) -> Cause:
+    message = f"{task.id} was rejected, and is back with {holder} to fix."
+    return Cause(CauseKind.WORKING, task.id, task.title, message, None)
+
+
 def stuck(task: Named, culprit: str, status: Status) -> Cause:
     failed = status is Status.FAILED
     return Cause(

@@ -6,8 +6,7 @@ import asyncpg
 from msgspec import Raw
 
 from taskloom import queries
-from taskloom.errors import InvalidCommand
-from taskloom.events import EVENT_TYPES
+from taskloom.events import check_event_types
 from taskloom.results import Note, NoteKind, NotePage
 from taskloom.wire import to_json
 from taskloom_services.foundation.database import sql
@@ -47,12 +46,7 @@ async def list_notes(context: Context, query: queries.ListNotes) -> NotePage:
 
 
 async def list_events(context: Context, query: queries.ListEvents) -> Result:
-    if unknown := [name for name in query.event_type if name not in EVENT_TYPES]:
-        raise InvalidCommand(
-            f"`event_type`: there is no event {unknown[0]}.",
-            f"Use one of {', '.join(EVENT_TYPES)}.",
-            field="event_type",
-        )
+    check_event_types(query.event_type, "event_type")
     if query.task is not None:
         await context.document(query.task)
     page: list[Raw] = []
@@ -62,7 +56,8 @@ async def list_events(context: Context, query: queries.ListEvents) -> Result:
         *(context.workspace, after, context.head),
         *(query.task, query.event_type or None, RUNS_PER_READ),
     ):
-        for event in events_after(after, runs):
+        # Run by run, so that those beyond the page are never decoded.
+        for event in (event for run in runs for event in events_after(query.after, [run])):
             if _is_wanted(event["type"], event["subject"], query):
                 body = to_json(event)
                 room -= len(body)

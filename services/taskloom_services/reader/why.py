@@ -8,7 +8,7 @@ from taskloom.lifecycle import WORKING, Status
 from taskloom.results import Cause, CauseKind, Explanation
 from taskloom.task import Task
 from taskloom_services.foundation.agents import read_agents
-from taskloom_services.foundation.causes import URGENCY, cause
+from taskloom_services.foundation.causes import URGENCY, cause, sent_back
 from taskloom_services.foundation.database import sql
 from taskloom_services.foundation.documents import read_task
 from taskloom_services.reader.context import Context
@@ -22,18 +22,18 @@ _ROOTS: Final = sql("reader", "root_causes")
 async def why(context: Context, query: queries.Why) -> Explanation:
     task = await context.task(query.task)
     rows = await context.pool.fetch(_ROOTS, context.workspace, task.id, CAUSES_SHOWN)
-    roots = [(read_task(row["document"]), row["failure"]) for row in rows]
-    launched = any(root.dispatch for root, _ in roots)
+    roots = [(read_task(row["document"]), row["failure"], row["rejected"]) for row in rows]
+    launched = any(root.dispatch for root, *_ in roots)
     agents = await read_agents(context.pool, context.workspace) if launched else {}
     found = (
-        session_cause(root, agents, context.now) or _own_cause(root, failure, context.now)
-        for root, failure in roots
+        session_cause(root, agents, context.now) or _own_cause(root, failure, rejected, context.now)
+        for root, failure, rejected in roots
     )
     causes = sorted(filter(None, found), key=lambda each: URGENCY[each.kind])
     return Explanation(task, causes, omitted=rows[0]["total"] - len(rows) if rows else 0)
 
 
-def _own_cause(task: Task, failure: str | None, now: datetime) -> Cause | None:
+def _own_cause(task: Task, failure: str | None, rejected: bool, now: datetime) -> Cause | None:
     """What holds this task back, apart from the tasks that it waits for."""
     if task.status is Status.COMPLETED:
         return None
@@ -51,9 +51,16 @@ def _own_cause(task: Task, failure: str | None, now: datetime) -> Cause | None:
     if task.status is Status.IN_REVIEW:
         return cause(CauseKind.REVIEW, task, task.reviewer or "a manager")
     if task.status in WORKING:
-        kind = CauseKind.OVERDUE if task.is_overdue(now) else CauseKind.WORKING
-        return cause(kind, task, task.assignee)
+        return _working_cause(task, rejected, now)
     return _waiting_cause(task, now)
+
+
+def _working_cause(task: Task, rejected: bool, now: datetime) -> Cause:
+    if task.is_overdue(now):
+        return cause(CauseKind.OVERDUE, task, task.assignee)
+    if rejected:
+        return sent_back(task, task.assignee)
+    return cause(CauseKind.WORKING, task, task.assignee)
 
 
 def _waiting_cause(task: Task, now: datetime) -> Cause | None:

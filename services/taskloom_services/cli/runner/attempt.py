@@ -12,6 +12,7 @@ from taskloom.errors import Refusal, Unavailable
 from taskloom.jobs import Job
 from taskloom_services.cli.runner.identity import Identity
 from taskloom_services.cli.runner.process import running
+from taskloom_services.cli.runner.rejections import REJECTED
 from taskloom_services.cli.runner.watchdog import Watchdog
 from taskloom_services.foundation.processes.command import ENDINGS, Process, Tail, task_variables
 
@@ -38,6 +39,14 @@ class Workshop:
     watchdog: Watchdog
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
 
+    async def despite_outages(self, request: Callable[[], Awaitable[_Answer]]) -> _Answer:
+        while True:
+            try:
+                return await request()
+            except Unavailable:
+                if self.client.closed:
+                    raise
+
 
 class Attempt:
     def __init__(self, workshop: Workshop, job: Job) -> None:
@@ -47,18 +56,30 @@ class Attempt:
         self.began = time.monotonic()
         self.output = Tail()
         self.process: Process | None = None
+        self._rejected = False
+        self._passed_on = asyncio.Event()
+
+    def notice(self, event_type: str) -> None:
+        """Take in one of `ENDINGS`, or a rejection, that happened to this attempt."""
+        if event_type == REJECTED:
+            self._rejected = True
+            return
+        self.job.lost.set()
+        # A command that submitted by itself may run on, but not beside the attempt at the fix.
+        if self._rejected and event_type == "task.released":
+            self._passed_on.set()
 
     async def run(self) -> str:
         """Returns one of the words of `ENDINGS`, or `LOST`, or `INTERRUPTED`."""
         shop = self._workshop
-        brief = await self._despite_outages(self.job.brief)
+        brief = await shop.despite_outages(self.job.brief)
         async with running(
             shop.command, self._environment(), brief.text, self.output, shop.watchdog
         ) as process:
             self.process = process
             await _first_of(process.exited, self.job.lost, shop.stopping)
             if self.job.lost.is_set() and await self._ended_by_command():
-                await _first_of(process.exited, shop.stopping)
+                await _first_of(process.exited, self._passed_on, shop.stopping)
             finished = process.exited.is_set()
         if self.job.lost.is_set():
             return await self._ended_by_command() or LOST
@@ -67,12 +88,12 @@ class Attempt:
     async def _report(self, process: Process) -> str:
         try:
             if process.status == 0:
-                task = await self._despite_outages(
+                task = await self._workshop.despite_outages(
                     lambda: self.job.complete(self.output.text or None)
                 )
             else:
                 reason = self.output.explain(process.status)
-                task = await self._despite_outages(lambda: self.job.fail(reason))
+                task = await self._workshop.despite_outages(lambda: self.job.fail(reason))
         except Refusal:
             self.job.lost.set()
             return await self._ended_by_command() or LOST
@@ -80,21 +101,13 @@ class Attempt:
 
     async def _ended_by_command(self) -> str | None:
         """The ending, if it came from our own key: the command may report on its task itself."""
-        page = await self._despite_outages(
+        page = await self._workshop.despite_outages(
             lambda: self._workshop.client.list_events(
                 task=self.job.id, event_type=list(ENDINGS), after=self._claimed_by_seq, limit=1
             )
         )
         ours = (each for each in page.events if each.data["actor"] == self._workshop.identity.actor)
         return next((ENDINGS[event.type] for event in ours), None)
-
-    async def _despite_outages(self, request: Callable[[], Awaitable[_Answer]]) -> _Answer:
-        while True:
-            try:
-                return await request()
-            except Unavailable:
-                if self._workshop.client.closed:
-                    raise
 
     def _environment(self) -> dict[str, str]:
         identity = self._workshop.identity

@@ -9,7 +9,9 @@ from typing import Any, Final
 
 from taskloom.client import Client
 from taskloom.jobs import Job
+from taskloom.lifecycle import Status
 from taskloom.options import Pool
+from taskloom_services.cli.runner import rejections
 from taskloom_services.cli.runner.attempt import INTERRUPTED, Attempt, Workshop
 from taskloom_services.cli.runner.identity import Identity
 from taskloom_services.cli.runner.progress import Progress
@@ -52,7 +54,7 @@ class Crew:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if number is not signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:
                 asyncio.get_running_loop().add_signal_handler(number, self._stop, number)
-        loops = [self._spawn(self._claim()), self._spawn(self._notice_endings())]
+        loops = [self._spawn(self._claim()), self._spawn(self._follow_events())]
         await self._workshop.stopping.wait()
         for loop in loops:
             loop.cancel()
@@ -81,6 +83,7 @@ class Crew:
         return task
 
     async def _claim(self) -> None:
+        await self._requeue_rejected()
         # An attempt that ends during the last look may have made more ready, so look again.
         while await self._claim_until_none_is_left():
             if self._running:
@@ -113,11 +116,28 @@ class Crew:
         if ending != INTERRUPTED:
             self._unfinished.discard(attempt.job)
         self._progress.ended(attempt, ending)
+        if ending == Status.IN_REVIEW:  # A quick rejection was passed over as still running here.
+            await self._requeue_rejected()
 
-    async def _notice_endings(self) -> None:
+    async def _requeue_rejected(self) -> None:
+        shop, pool = self._workshop, self._orders.pool
+        await shop.despite_outages(
+            lambda: rejections.requeue(shop.client, shop.identity.actor, pool, self._is_running)
+        )
+
+    def _is_running(self, task_id: str) -> bool:
+        return any(job.id == task_id for job in self._unfinished)
+
+    async def _follow_events(self) -> None:
         """A cancelled task should stop costing money now, not at its next heartbeat."""
-        async with contextlib.aclosing(self._workshop.client.events(types=ENDINGS)) as events:
+        shop = self._workshop
+        events = shop.client.events(types=[*ENDINGS, rejections.REJECTED])
+        async with contextlib.aclosing(events):
             async for event in events:
-                for job in self._unfinished:
-                    if (job.id, job.task.attempt) == (event.subject, event.data["attempt"]):
-                        job.lost.set()
+                for attempt in self._running.values():
+                    task = attempt.job.task
+                    if (task.id, task.attempt) == (event.subject, event.data["attempt"]):
+                        attempt.notice(event.type)
+                is_ours = event.data["assignee"] == shop.identity.actor
+                if is_ours and event.type == rejections.REJECTED:
+                    await self._requeue_rejected()

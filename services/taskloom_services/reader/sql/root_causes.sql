@@ -40,5 +40,9 @@ SELECT document, total, (
     WHERE roots.status = 'failed' AND workspace = $1 AND task = roots.id AND kind = 'failure'
     ORDER BY seq DESC
     LIMIT 1
-) AS failure
+) AS failure, roots.status = 'in_progress' AND EXISTS (
+    SELECT FROM notes
+    WHERE workspace = $1 AND task = roots.id AND kind = 'feedback'
+        AND attempt = (roots.document ->> 'attempt')::integer
+) AS rejected
 FROM roots
