@@ -181,6 +181,8 @@ class ProjectStatus(Struct):
     """For each actor, the tasks that it holds."""
     blocked: list[BlockedTask]
     stuck: list[Cause]
+    held_up: dict[str, int]
+    """For up to 20 failed or cancelled tasks, how many of its tasks wait for each, at any depth."""
     overdue: list[Cause]
     critical_path: list[str]
     """The longest chain of unfinished tasks, first to last."""

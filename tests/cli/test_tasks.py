@@ -150,3 +150,21 @@ async def test_titles_are_text_in_mermaid_and_dot(shell: Shell, loom: Client) ->
     assert "n0 --> n1" in mermaid
     assert r'"end" [label="\"] --> <b>\\ (end)"' in dot
     assert '"end" -> "b";' in dot
+
+
+async def test_clearing_a_projects_assignment_says_unassigned(shell: Shell, loom: Client) -> None:
+    await loom.create_project("P", [{"id": "a", "title": "A", "assign_to": "admin"}], id="p")
+
+    shown = await shell.ok("assign p --clear")
+
+    assert shown.splitlines()[1].split() == ["Unassigned", "a"]
+
+
+async def test_a_refusal_blames_the_option_that_was_typed(shell: Shell) -> None:
+    assert "`--id`: an id has" in await shell.refused("add x --id 'a b'")
+
+
+async def test_a_patch_takes_todo_for_pending(shell: Shell, loom: Client) -> None:
+    await loom.claim((await loom.create("A")).id)
+
+    assert (await shell.json("patch T-1 --move-to todo"))["task"]["status"] == "pending"

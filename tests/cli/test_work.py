@@ -13,6 +13,7 @@ from taskloom import Client
 from taskloom.tokens import Token
 from tests.support import Stack, Team, eventually
 from tests.support.shell import EXAMPLE_PLAN, Shell, Spawn
+from tests.support.steps import add, plan, reaches
 
 #: Starts a child, and one that leaves the session. Each writes its pid, and then waits for ever.
 FAMILY = (
@@ -197,3 +198,98 @@ async def test_a_program_that_cannot_start_fails_no_task(
 
     assert b"#!" in (await work.communicate())[1]
     assert (work.returncode, (await loom.get("T-1")).status) == (1, "pending")
+
+
+async def test_a_later_run_fixes_a_rejected_task_and_keeps_its_assignment(
+    spawn: Spawn, team: Team, loom: Client
+) -> None:
+    await team.token_for("ada")
+    await add(loom, "a", assign_to="ada")
+    line = running("cat", "--until-done --lease 3600 --as ada")
+    await finish(spawn, line)
+    await loom.reject("a", "Add a test")
+    assert "was rejected" in (await loom.why("a")).causes[0].message
+
+    _, summary = await finish(spawn, line)
+
+    task = await loom.get("a")
+    assert (summary["ran"], task.attempt, task.assigned_to) == ({"in_review": ["a"]}, 2, "ada")
+    assert "Add a test" in (task.summary or "")
+
+
+async def test_one_of_two_running_works_fixes_each_rejection(spawn: Spawn, loom: Client) -> None:
+    await add(loom, "a", review_required=True)
+    line = "work --lease 3600 -- sh -c 'taskloom note --text Ran'"
+    for work in [await spawn(line) for _ in range(2)]:
+        await work.stderr.readline()
+
+    for _ in range(3):
+        await reaches(loom, "a", "in_review")
+        await loom.reject("a", "Again")
+
+    assert (await reaches(loom, "a", "in_review")).attempt == 4
+    notes = (await loom.list_notes("a")).notes
+    assert [note.attempt for note in notes if note.text == "Ran"] == [1, 2, 3, 4]
+
+
+async def test_the_fix_that_another_work_is_running_is_left_to_it(
+    spawn: Spawn, loom: Client
+) -> None:
+    await add(loom, "a", review_required=True)
+    await finish(spawn, running("true"))
+    await loom.reject("a", "Again")
+    await spawn(running(FAMILY + "wait"))
+    await family_started()
+
+    _, summary = await finish(spawn, running("true"))
+
+    assert (summary["ran"], (await loom.get("a")).attempt) == ({}, 2)
+
+
+async def test_a_command_that_outstays_its_submission_is_stopped_when_the_fix_passes_on(
+    spawn: Spawn, loom: Client
+) -> None:
+    await add(loom, "a")
+    await spawn(running(f"taskloom submit; {FAMILY} wait"))
+    pids = await family_started()
+    await loom.reject("a", "Again")
+
+    await loom.release("a", hand_to="admin")
+
+    assert await eventually(lambda: all_gone(pids))
+
+
+async def test_the_summary_counts_all_that_a_failure_holds_up(
+    shell: Shell, spawn: Spawn, loom: Client
+) -> None:
+    chain = [{"id": "b", "depends_on": ["a"]}, {"id": "c", "depends_on": ["b"]}]
+    await plan(loom, "first", "a", *chain)
+    await plan(loom, "second", "d", "e", depends_on=["first"])
+
+    work = await spawn("work --until-done -- false")
+
+    assert "a holds up 4 tasks in all." in (await work.communicate())[0].decode()
+    assert "a holds up 2 tasks in all." in await shell.ok("project first")
+
+
+async def test_the_summary_names_whom_the_ready_tasks_are_assigned_to(
+    spawn: Spawn, team: Team, loom: Client
+) -> None:
+    await team.token_for("ada")
+    await add(loom, "a", assign_to="ada")
+
+    shown = (await (await spawn("work --until-done -- true")).communicate())[0].decode()
+
+    assert "ada: a" in shown
+    assert "--as NAME" in shown
+
+
+async def test_piped_lines_are_aligned_whatever_the_ids(spawn: Spawn, loom: Client) -> None:
+    await loom.create("Paint", id="a")
+    await loom.create("Paint", id="a-rather-long-id")
+
+    shown = (await (await spawn("work --until-done -- true")).communicate())[0].decode()
+
+    lines = [line for line in shown.splitlines() if line.endswith(": Paint")]
+    assert len(lines) == 4
+    assert len({line.index(" a") for line in lines}) == 1

@@ -135,3 +135,25 @@ async def test_the_outlook_counts_on_an_automatic_retry(loom):
     await fail(loom, "flaky")
 
     assert await loom.outlook() == Outlook(ready=0, upcoming=True)
+
+
+async def test_a_projects_status_counts_what_each_failure_holds_up_at_any_depth(loom):
+    await add(loom, "outside")
+    await plan(
+        loom,
+        "project",
+        "harmless",
+        {"id": "nested", "kind": "project"},
+        {"id": "inner", "project": "nested"},
+        {"id": "after", "depends_on": ["nested"]},
+        {"id": "left", "depends_on": ["outside"]},
+        {"id": "right", "depends_on": ["outside"]},
+        {"id": "last", "depends_on": ["left", "right", "after"]},
+    )
+    for task in ("outside", "harmless", "inner"):
+        await fail(loom, task)
+
+    status = await loom.project_status("project")
+
+    assert [cause.task for cause in status.stuck] == ["left", "right"]
+    assert list(status.held_up.items()) == [("outside", 3), ("inner", 2)]

@@ -107,6 +107,8 @@ def _project(shown: Json) -> Lines:
     yield bold(f"{project['id']}: {layout.one_line(project['title'])}")
     yield f"{phrases.status(project)}  {_progress(shown['counts'])}"
     yield phrases.counts(shown["counts"])
+    yield from layout.facts({"Spent": phrases.usage(shown["usage"])})
+    yield from layout.section("Held up", phrases.held_up(shown["held_up"]))
     for heading, causes in (("Stuck", shown["stuck"]), ("Overdue", shown["overdue"])):
         yield from layout.section(heading, phrases.causes(causes[:ROWS_SHOWN]))
         yield from _rest(len(causes) - ROWS_SHOWN)

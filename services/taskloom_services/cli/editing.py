@@ -5,7 +5,7 @@ from typing import Any, Final
 
 import click
 
-from taskloom.lifecycle import Kind, Priority, Status
+from taskloom.lifecycle import STATUS_ALIASES, Kind, Priority, Status
 from taskloom_services.cli import completion, output, parameters
 from taskloom_services.cli.output import Json
 from taskloom_services.cli.parameters import choice, moment, name_or_none, several, text
@@ -93,7 +93,9 @@ def update(**fields: Any) -> None:
         _TITLE,
         _FIELDS,
         click.option("--assign-to", type=name_or_none, metavar="NAME", help="`none` clears it."),
-        click.option("--move-to", type=choice(Status), help="The status to give it."),
+        click.option(
+            "--move-to", type=choice([*Status, *STATUS_ALIASES]), help="The status to give it."
+        ),
         click.option("--reason", type=text, help="The move's reason or summary, else a note."),
         several("--deliverable", "deliverables", commas=False, help="What came of it. Repeatable."),
     ),

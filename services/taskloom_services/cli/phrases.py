@@ -25,6 +25,10 @@ _COLOURS: Final[Mapping[str, str]] = {
     Priority.HIGH: "yellow",
     Priority.LOW: "bright_black",
     "stuck": "red",
+    "online": "green",
+    "paused": "yellow",
+    "offline": "red",
+    "running": "cyan",
 }
 
 
@@ -77,6 +81,14 @@ def progress(done: int, total: int) -> str:
     return f"{bar} {done:,}/{total:,}"
 
 
+def usage(spent: Json) -> str:
+    """Empty where the runtime has reported nothing."""
+    tokens = f"{spent['input_tokens']:,} tokens in, {spent['output_tokens']:,} out"
+    cost = f"${spent['cost']:,.2f}" if spent["cost"] >= 0.01 else "under $0.01"
+    known = {cost: spent["cost"], tokens: spent["input_tokens"] or spent["output_tokens"]}
+    return ", ".join(text for text, is_known in known.items() if is_known)
+
+
 def to_run(command: str) -> str:
     return click.style(f"$ {command}", fg="cyan")
 
@@ -99,6 +111,11 @@ def causes(found: Iterable[Json]) -> Lines:
             yield from layout.prose(message)
         if cure:
             yield f"    {to_run(cure)}"
+
+
+def held_up(counts_by_culprit: Mapping[str, int]) -> Lines:
+    for culprit, number in list(counts_by_culprit.items())[:IDS_SHOWN]:
+        yield f"  {culprit} holds up {count(number, 'task')} in all."
 
 
 def _title(task: Json) -> str:

@@ -59,8 +59,9 @@ def work(
 
     The command gets the task's brief on standard input, and TASKLOOM_TASK, TASKLOOM_ATTEMPT,
     TASKLOOM_URL and a worker's TASKLOOM_TOKEN. Exit status 0 completes the task, and any other
-    fails it; either way the end of the output is kept as a note. Ctrl-C stops the commands and
-    releases their tasks.
+    fails it; either way the end of the output is kept as a note. A task that is rejected in
+    review is run again, with the feedback in its brief. Ctrl-C stops the commands and releases
+    their tasks.
     """
     _require_program(command[0])
     import asyncio
@@ -74,7 +75,7 @@ def work(
     with display.displayed():
         orders = crew.Orders(command, jobs, until_done, lease, pool)
         stopped_by = asyncio.run(crew.run(worker, orders, display))
-    result = summary.gather(gateway, display.endings, pool)
+    result = summary.gather(gateway, display.endings, pool, worker.actor)
     output.show(result, summary.render)
     if stopped_by and until_done:
         ctx.exit(EXIT_SIGNAL_BASE + stopped_by)

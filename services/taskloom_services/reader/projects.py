@@ -13,6 +13,7 @@ from taskloom.lifecycle import HELD, Kind, Status
 from taskloom.results import BlockedTask, Cause, CauseKind, ProjectStatus
 from taskloom_services.foundation import causes
 from taskloom_services.foundation.database import sql
+from taskloom_services.foundation.holdups import held_up
 from taskloom_services.reader.context import Context
 
 LISTED: Final = 100
@@ -67,6 +68,7 @@ async def project_status(context: Context, query: queries.GetProjectStatus) -> P
             for task in [task for task in tasks if task.status == Status.BLOCKED][:LISTED]
         ],
         stuck=await _stuck(context, [task for task in tasks if task.stuck][:LISTED]),
+        held_up=held_up(members),
         overdue=[
             causes.cause(CauseKind.OVERDUE, task, task.assignee)
             for task in [task for task in tasks if task.overdue][:LISTED]

@@ -77,8 +77,9 @@ class Progress:
 
 def _line(word: str, attempt: Attempt, elapsed: str) -> str:
     task = attempt.job.task
-    row = (layout.pad(word, len(INTERRUPTED)), task.id.ljust(8), layout.pad(elapsed, 4))
-    return "".join(layout.table([(*row, clean(task.title))]))
+    # The id has no column of its own, since the width of those to come is not known.
+    row = (layout.pad(word, len(INTERRUPTED)), layout.pad(elapsed, 4))
+    return "".join(layout.table([(*row, f"{task.id}: {clean(task.title)}")]))
 
 
 def _elapsed(attempt: Attempt) -> str:
