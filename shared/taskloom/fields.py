@@ -108,7 +108,7 @@ def _distinct(values: list[_Value]) -> list[_Value]:
     return list(dict.fromkeys(values))
 
 
-def _status_alias(value: object) -> object:
+def status_alias(value: object) -> object:
     return STATUS_ALIASES.get(value, value) if isinstance(value, str) else value
 
 
@@ -152,7 +152,7 @@ Lines = Annotated[Several[str], AfterValidator(_bounded_lines)]
 Tag = Annotated[str, StringConstraints(min_length=1, max_length=limits.TAG_CHARACTERS)]
 Tags = Annotated[Several[Tag], AfterValidator(_distinct)]
 Labels = Annotated[dict[Tag, Title], Field(max_length=limits.CLAIM_LABELS)]
-AnyStatus = Annotated[Status, BeforeValidator(_status_alias)]
+AnyStatus = Annotated[Status, BeforeValidator(status_alias)]
 Statuses = Several[AnyStatus]
 Dependencies = Annotated[
     list[Reference],

@@ -15,6 +15,11 @@ class Input(BaseModel):
 
     model_config = ConfigDict(extra="forbid", defer_build=True, use_attribute_docstrings=True)
 
+    @classmethod
+    def hint_for(cls, unknown_field: str) -> str | None:
+        """What to do instead, if this is a name that callers are known to try."""
+        return None
+
 
 class Request(Input):
     role: ClassVar[Role]

@@ -5,20 +5,21 @@ import re
 from collections.abc import Sequence
 from typing import Any, Final, get_args
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from taskloom import limits
+from taskloom.commands import TaskFields
 from taskloom.errors import InvalidCommand, LimitExceeded, Refusal
 from taskloom.fields import LIMIT_ERRORS
-from taskloom.request import Request
+from taskloom.request import Input, Request
 from taskloom.task import Task
 from taskloom.wire import UNENCODABLE, to_json
 
 Location = Sequence[str | int]
 
 UNSTORABLE: Final = re.compile("[\0\ud800-\udfff]")
-_TASK_FIELDS: Final = frozenset(Task.__struct_fields__)
+_SERVER_FIELDS: Final = frozenset(Task.__struct_fields__) - {"id", *TaskFields.model_fields}
 _PROBLEMS_SHOWN: Final = 5
 _PROBLEMS_LOOKED_AT: Final = 10_000
 _DEPTH_SEARCHED: Final = 8
@@ -43,7 +44,7 @@ def check_storable(raw: object) -> None:
     )
 
 
-def explain(error: ValidationError, model: type[BaseModel], raw: dict[str, Any]) -> Refusal:
+def explain(error: ValidationError, model: type[Input], raw: dict[str, Any]) -> Refusal:
     if error.error_count() > _PROBLEMS_LOOKED_AT:  # Listing them would hold everybody up.
         return InvalidCommand(
             f"The request has {error.error_count():,} fields that are not known.", "Remove them."
@@ -99,15 +100,19 @@ def _describe(problem: ErrorDetails, raw: dict[str, Any]) -> str:
     return f"{place}: {cause[0].lower()}{cause[1:]}."
 
 
-def _hint(problem: ErrorDetails, model: type[BaseModel]) -> str:
+def _hint(problem: ErrorDetails, model: type[Input]) -> str:
     if problem["type"] != "extra_forbidden":
         return "Correct it and send the request again."
     *outer, name = problem["loc"]
-    owner = get_args(model.model_fields[str(outer[0])].annotation)[0] if outer else model
+    owner: type[Input] = (
+        get_args(model.model_fields[str(outer[0])].annotation)[0] if outer else model
+    )
     known = [field.alias or key for key, field in owner.model_fields.items()]
     if issubclass(owner, Request):
         known.remove("type")
-    if name in _TASK_FIELDS and "title" in known:
+    if hint := owner.hint_for(str(name)):
+        return hint
+    if name in _SERVER_FIELDS and "title" in known:
         return f"Only the server writes `{name}`; commands such as assign and claim change it."
     if close := difflib.get_close_matches(_short(str(name)), known, n=1):
         return f"Did you mean `{close[0]}`?"

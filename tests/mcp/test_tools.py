@@ -21,7 +21,7 @@ async def test_the_tool_list_is_small_and_marks_what_only_reads(ada):
         *("get_context", "get_task", "get_project_status", "list_tasks", "wait_for_task")
     }
     [listing] = [tool.input_schema for tool in listed.tools if tool.name == "list_tasks"]
-    assert {"needs_review", "all"} < set(listing["properties"]["status"]["enum"])
+    assert {"needs_review", "done", "todo", "all"} < set(listing["properties"]["status"]["enum"])
     assert "next_task" in ada.client.instructions
 
 
@@ -157,7 +157,7 @@ async def test_update_task_is_all_or_nothing(ada, boss, loom):
     reply = await ada.call("update_task", task_id="a", status="in_progress", log_entry="Begun")
     assert (reply["changes"], reply["current_status"]) == (["log_entry", "status"], "in_progress")
     await ada.call("update_task", task_id="a", status="blocked", log_entry="Needs a password")
-    [why] = (await ada.call("get_task", task_id="a"))["why"]
+    [why] = (await boss.call("get_task", task_id="a"))["why"]
     assert why["fix"] == 'update_task(task_id="a", status="pending")'
     await boss.call("update_task", task_id="a", status="pending", assignee="boss")
     assert (await loom.get("a")).assigned_to == "boss"
@@ -220,6 +220,7 @@ async def test_overviews_sort_a_projects_tasks_by_what_they_need(ada, loom):
     assert (await ada.call("get_context", hours=1e-9))["recent_completions"] == []
     assert status["active_agents"] == [{"agent": "ada", "tasks": ["busy"]}]
     assert (ids(status["blockers"]), ids(status["stuck"])) == (["stuck"], ["stuck"])
+    assert status["held_up"] == {"broken": 1}
 
 
 async def test_bad_calls_get_a_typed_refusal_that_says_what_to_do(ada, loom):
@@ -232,6 +233,12 @@ async def test_bad_calls_get_a_typed_refusal_that_says_what_to_do(ada, loom):
         (invalid, "x" * 50_000, {}, "get_context"),
         (invalid, "create_task", {}, "`title` is missing"),
         (invalid, "create_task", {"title": "A", "priorty": "low"}, "Did you mean `priority`?"),
+        (invalid, "create_task", {"title": "A", "kind": "code"}, "Use `type`"),
+        (invalid, "create_task", {"title": "A", "assigned_to": "ada"}, "Use `assignee`"),
+        (invalid, "create_task", {"title": "A", "id": "mine"}, "take no chosen id"),
+        (invalid, "create_task", {"title": "A", "metadata": {}}, "The fields are"),
+        (invalid, "create_project", {"tasks": [{"title": "A", "kind": "code"}]}, "Use `type`"),
+        (invalid, "get_task", task | {"id": "a"}, "Use `task_id`"),
         (invalid, "create_task", {"title": "A", "due": "soon"}, "2027-01-31"),
         (invalid, "create_task", {"title": "A\0"}, "NUL"),
         ("LIMIT_EXCEEDED", "create_task", {"title": "x" * 501}, "500"),

@@ -12,7 +12,7 @@ SECTION: Final = f"""{BEGIN}
 
 Tasks here are shared with other agents and people, through the `taskloom` MCP tools.
 
-- Start with `get_context`, and resume any task that you already hold.
+- Start with `get_context`, and resume what it lists in `your_tasks`.
 - Claim before you work: `next_task` takes the best ready task, and `claim_task` a given one. Read
   the brief that comes with it. If a claim is refused, take another task.
 - Record progress with `update_task` and a `log_entry`, so that another agent could carry on.

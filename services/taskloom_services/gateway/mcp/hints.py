@@ -4,6 +4,7 @@ import re
 from typing import Final
 
 from taskloom.errors import Refusal
+from taskloom.lifecycle import Status
 from taskloom.link import Json
 
 _TOOL_CALLS: Final = {
@@ -39,8 +40,16 @@ def reworded(advice: str) -> str:
 
 
 def refusal_reply(refusal: Refusal) -> Json:
-    needs_manager = refusal.details.get("required") == "manager"
-    hint = _FOR_A_MANAGER if needs_manager else reworded(refusal.hint)
-    if "allowed" in refusal.details:
-        hint += " update_task(status=…) makes the move that leads to a status."
-    return refusal.details | {"error": refusal.code, "message": refusal.message, "hint": hint}
+    reply = {"error": refusal.code, "message": refusal.message, "hint": _hint(refusal)}
+    return refusal.details | reply
+
+
+def _hint(refusal: Refusal) -> str:
+    details = refusal.details
+    if details.get("required") == "manager" and not details.get("reviewer"):
+        return _FOR_A_MANAGER
+    if "allowed" not in details:
+        return reworded(refusal.hint)
+    if details.get("status") == Status.FAILED:
+        return reworded(f"Retry it with `taskloom retry {details['task']}`, and then claim it.")
+    return f"{reworded(refusal.hint)} update_task(status=…) makes the move that leads to a status."

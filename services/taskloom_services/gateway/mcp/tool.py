@@ -10,7 +10,7 @@ import mcp_types as types
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from taskloom.fields import AnyStatus, Reference
-from taskloom.lifecycle import Status
+from taskloom.lifecycle import STATUS_ALIASES, Status
 from taskloom.link import Json
 from taskloom.request import Input
 from taskloom.validation import check_storable, explain
@@ -19,17 +19,25 @@ from taskloom_services.gateway.mcp.agent import Agent
 _ALSO: Final = "also"
 #: The keywords that help a model to write a call. The rest would only fill its context.
 _SHOWN: Final = ("type", "enum", "description", "default", "required")
+#: What the tools call the fields that the other interfaces name differently.
+_OUR_NAMES: Final = {
+    "kind": "type",
+    "id": "task_id",
+    "task": "task_id",
+    "assigned_to": "assignee",
+    "assign_to": "assignee",
+}
 
 
-def also_listed(choice: str) -> Any:
+def also_listed(*choices: str) -> Any:
     """Add to an enum's schema. A union with a literal would complain twice of a wrong value."""
-    return Field(json_schema_extra={_ALSO: choice})
+    return Field(json_schema_extra={_ALSO: list(choices)})
 
 
 ToolStatus = Annotated[
     AnyStatus,
     BeforeValidator(lambda name: Status.IN_REVIEW if name == "needs_review" else name),
-    also_listed("needs_review"),
+    also_listed("needs_review", *STATUS_ALIASES),
 ]
 
 
@@ -41,6 +49,11 @@ class Arguments(Input):
         if not isinstance(raw, dict):
             return raw
         return {name: value for name, value in raw.items() if value is not None}
+
+    @classmethod
+    def hint_for(cls, unknown_field: str) -> str | None:
+        ours = _OUR_NAMES.get(unknown_field)
+        return f"Use `{ours}` instead." if ours in cls.model_fields else None
 
     def given(self, *names: str, **renamed: str) -> Json:
         """Those of these arguments that the caller gave. `kind="type"` sends `type` as `kind`."""
@@ -106,7 +119,7 @@ def _plain(schema: Json, definitions: Json, *, described: bool) -> Json:
             plain |= _plain(choice, definitions, described=False)
     plain |= {key: schema[key] for key in _SHOWN if schema.get(key)}
     if _ALSO in schema:
-        plain["enum"] = [*plain["enum"], schema[_ALSO]]
+        plain["enum"] = [*plain["enum"], *schema[_ALSO]]
     if (description := plain.pop("description", None)) and described:
         plain["description"] = _one_line(description)
     if "items" in schema:

@@ -3,6 +3,7 @@
 from typing import Any, Final
 
 from taskloom import limits
+from taskloom.lifecycle import Status
 from taskloom.link import Json
 from taskloom.results import Cause, TaskPage
 from taskloom.task import Task
@@ -36,6 +37,13 @@ def row(task: Task) -> Json:
 
 def rows(page: TaskPage) -> list[Json]:
     return [row(task) for task in page.tasks]
+
+
+def waiting_for(task: Task) -> str:
+    """Who has to act on a task that is blocked or in review, before its assignee can."""
+    if task.status is Status.IN_REVIEW:
+        return f"a review by {task.reviewer or 'a manager'}"
+    return "its dependencies" if task.hold is None else "a person to answer and lift the hold"
 
 
 def cause(why: Cause) -> Json:

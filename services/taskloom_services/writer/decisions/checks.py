@@ -21,8 +21,8 @@ def movable_task(turn: Turn, command: TaskCommand) -> Record:
     """The command's task, if the lifecycle table lets this caller make the move."""
     task = turn.task(command.task)
     who = MOVES[command.type].who
-    if who is Who.REVIEWER and task.reviewer != turn.caller.actor:
-        require_role(turn.caller.role, Role.MANAGER, f"Reviewing {task.id} for its reviewer")
+    if who is Who.REVIEWER and task.reviewer != turn.caller.actor and not turn.by_manager:
+        raise _not_a_reviewer(turn, task)
     _check_current(task, command)
     if not is_repeat(task, command):
         _check_status(task, command.type)
@@ -113,11 +113,24 @@ def _check_status(task: Record, command: str) -> None:
             task=task.id,
             holder=task.assignee,
             claimed_at=task.claimed_at,
+            status=task.status,
         )
     waits = task.status is Status.BLOCKED and not task.is_project
     if waits and command in ("task.claim", "task.unblock"):
         raise _blocked(task)
     raise invalid_transition(task, command.removeprefix("task."))
+
+
+def _not_a_reviewer(turn: Turn, task: Record) -> errors.Forbidden:
+    who = f"its reviewer, {task.reviewer}, or a manager" if task.reviewer else "a manager"
+    return errors.Forbidden(
+        f"{task.id} can be reviewed only by {who}, and {turn.caller.actor} is a "
+        f"{turn.caller.role}.",
+        f"Leave the review to {task.reviewer or 'a manager'}.",
+        role=turn.caller.role,
+        required=Role.MANAGER,
+        reviewer=task.reviewer,
+    )
 
 
 def _blocked(task: Record) -> errors.TaskBlocked:

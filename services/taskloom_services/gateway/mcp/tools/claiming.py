@@ -10,8 +10,8 @@ from msgspec import convert
 from pydantic import Field
 
 from taskloom import claiming, fields
-from taskloom.errors import Refusal
-from taskloom.lifecycle import WORKING, Kind
+from taskloom.errors import Refusal, TaskAlreadyClaimed
+from taskloom.lifecycle import WORKING, Kind, Status
 from taskloom.link import Json, result_of
 from taskloom.task import Task
 from taskloom_services.gateway.mcp import views
@@ -52,7 +52,13 @@ async def claim_task(agent: Agent, arguments: Claim) -> Json:
     )
     async with _undone_if_abandoned(agent, claim):
         reply = await agent.link.command(claiming.with_deadline(agent.link, claim))
-        return await _claimed(agent, outcome(result_of(reply)))
+        try:
+            task = outcome(result_of(reply))
+        except TaskAlreadyClaimed as refusal:
+            if refusal.details["holder"] == await agent.name():
+                raise _already_yours(refusal) from None
+            raise
+        return await _claimed(agent, task)
 
 
 async def next_task(agent: Agent, arguments: Next) -> Json:
@@ -84,6 +90,18 @@ async def _free(agent: Agent, task_id: str) -> dict[str, str]:
     elif agent.siblings:
         await agent.siblings.release(task.holder, release)
     return task.claim_labels
+
+
+def _already_yours(refusal: TaskAlreadyClaimed) -> TaskAlreadyClaimed:
+    task_id, holder = refusal.details["task"], refusal.details["holder"]
+    if refusal.details["status"] == Status.IN_REVIEW:
+        hint = "It waits for somebody else's review. Take another task with next_task()."
+    else:
+        hint = (
+            f'Carry on without claiming: get_task(task_id="{task_id}") has the brief, and '
+            "complete_task ends it. But if another agent that shares your key claimed it, leave it."
+        )
+    return TaskAlreadyClaimed(f"You ({holder}) already hold {task_id}.", hint, **refusal.details)
 
 
 async def _claimed(agent: Agent, task: Task) -> Json:

@@ -20,10 +20,17 @@ SECTION_ROWS: Final = 10
 PROJECT_ROWS: Final = 50
 LONGEST_HOURS: Final = 24 * 366
 
-_HOW_TO_RESUME: Final = (
-    "Carry on with `your_tasks`: get_task has each brief. Take one of `resumable`, whose agent "
-    "has ended, with claim_task(task_id, take_over=true)."
-)
+#: What to do about each of these sections, if it lists anything.
+_ADVICE: Final = {
+    "your_tasks": "Carry on with `your_tasks`, claiming a pending one: get_task has each brief.",
+    "resumable": (
+        "Take one of `resumable`, whose agent has ended, with claim_task(task_id, take_over=true)."
+    ),
+    "waiting_on_others": (
+        "Leave `waiting_on_others` as they are: somebody else acts next, and you can take other "
+        "work with next_task meanwhile."
+    ),
+}
 
 
 class Context(Arguments):
@@ -43,7 +50,8 @@ async def get_context(agent: Agent, arguments: Context) -> Json:
     name = await agent.name()
     since = datetime.now(UTC) - timedelta(hours=arguments.hours)
     sections: dict[str, Json] = {
-        "your_tasks": {"assignee": name, "status": sorted(OPEN)},
+        "your_tasks": {"assignee": name, "status": [Status.PENDING, *sorted(WORKING)]},
+        "waiting_on_others": {"assignee": name, "status": [Status.BLOCKED, Status.IN_REVIEW]},
         "active_projects": {"kind": Kind.PROJECT, "status": sorted(OPEN)},
         "active_work": {"status": sorted(WORKING)},
         "needs_review": {"status": Status.IN_REVIEW},
@@ -71,12 +79,15 @@ async def get_context(agent: Agent, arguments: Context) -> Json:
         lists["active_projects"].insert(0, project)
         totals["active_projects"] += 1
     is_partial = any(totals[section] > len(tasks) for section, tasks in lists.items())
+    rows = {section: [_row(task) for task in tasks] for section, tasks in lists.items()}
+    for row, task in zip(rows["waiting_on_others"], lists["waiting_on_others"], strict=True):
+        row["waiting_for"] = views.waiting_for(task)
     return {
         "you": name,
-        **{section: [_row(task) for task in tasks] for section, tasks in lists.items()},
+        **rows,
         "totals": totals,
         **views.present(
-            hint=(lists["your_tasks"] or lists["resumable"]) and _HOW_TO_RESUME,
+            hint=" ".join(advice for section, advice in _ADVICE.items() if lists[section]),
             omitted=is_partial and "Some lists are short of `totals`: list_tasks gives the rest.",
         ),
     }
@@ -108,6 +119,7 @@ async def get_project_status(agent: Agent, arguments: Project) -> Json:
             for each in status.blocked
         ],
         "stuck": [views.cause(each) for each in status.stuck],
+        "held_up": status.held_up,
         "critical_path": status.critical_path,
         "tasks": views.rows(page),
         **views.present(omitted=page.cursor and rest),

@@ -14,6 +14,10 @@ from taskloom_services.gateway.mcp.agent import Agent
 from taskloom_services.gateway.mcp.tool import Arguments
 
 _NEEDS_REVIEW: Final = ("high", "critical")
+_NO_CHOSEN_IDS: Final = (
+    "Leave it out: these tools take no chosen id, and the reply has the new one. In "
+    "create_project, tasks name each other by `depends_on_indices`."
+)
 
 
 class Content(Arguments):
@@ -25,6 +29,10 @@ class Content(Arguments):
     context_notes: fields.Lines = Field(default_factory=list)
     """Background, or paths of notes to read."""
     tags: fields.Tags = Field(default_factory=list)
+
+    @classmethod
+    def hint_for(cls, unknown_field: str) -> str | None:
+        return _NO_CHOSEN_IDS if unknown_field == "id" else super().hint_for(unknown_field)
 
     def command_fields(self) -> Json:
         notes = views.present(context_notes="\n".join(self.context_notes))
@@ -47,7 +55,9 @@ class NewTask(Content):
     assignee: fields.Reference | None = None
     """Managers only: reserve it for this actor."""
     review_required: bool = False
+    """It completes only once approved."""
     reviewer: fields.Reference | None = None
+    """Who may approve, besides managers. Implies review_required."""
     risk_level: Literal["low", "medium", "high", "critical"] | None = None
     """high and critical require review."""
     max_retries: fields.Retries = 0
@@ -58,6 +68,7 @@ class NewTask(Content):
         return {
             **super().command_fields(),
             **self.given("depends_on", "scope", "acceptance_criteria", "project", kind="type"),
+            **views.present(review_required=self.reviewer is not None),
             **self.given("review_required", "reviewer", assign_to="assignee"),
             **self.given("timeout_minutes", "max_retries", "retry_delay_minutes"),
             **views.present(

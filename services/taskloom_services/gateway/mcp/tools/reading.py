@@ -8,7 +8,7 @@ from pydantic import Field
 
 from taskloom import fields
 from taskloom.link import Json
-from taskloom.results import Explanation, NotePage
+from taskloom.results import Cause, CauseKind, Explanation, NotePage
 from taskloom.wire import to_json
 from taskloom_services.gateway.mcp import views
 from taskloom_services.gateway.mcp.agent import Agent, outcome
@@ -54,7 +54,7 @@ async def get_task(agent: Agent, arguments: Reading) -> Json:
             deliverables=task.deliverables,
         ),
         "brief": brief,
-        "why": [views.cause(each) for each in why.causes],
+        "why": await asyncio.gather(*(_cause(agent, each) for each in why.causes)),
         **views.present(more_causes=why.omitted),
     }
 
@@ -72,6 +72,18 @@ async def wait_for_task(agent: Agent, arguments: Waiting) -> Json:
     task = outcome(result)
     reply = {"task_id": task.id, "status": task.status, "timed_out": result["timed_out"]}
     return reply if result["timed_out"] else reply | {"brief": await views.brief(agent, task.id)}
+
+
+async def _cause(agent: Agent, cause: Cause) -> Json:
+    """Offered a fix, an agent would lift its own unanswered question, or approve its own work."""
+    shown = views.cause(cause)
+    if cause.kind in (CauseKind.HOLD, CauseKind.REVIEW):
+        task = outcome(await agent.query("task.get", task=cause.task))
+        if await agent.name() in (task.assignee, task.hold_by):
+            shown.pop("fix", None)
+            shown["waiting_for"] = views.waiting_for(task)
+            shown["hint"] = "Leave it as it is, and take other work with next_task()."
+    return shown
 
 
 async def _notes(agent: Agent, task_id: str, characters: int) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Final, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import BeforeValidator, Field, StringConstraints
 
 from taskloom import fields, limits
 from taskloom.errors import InvalidCommand
@@ -12,13 +12,19 @@ from taskloom.messages import COMMANDS
 from taskloom.results import Outcome
 from taskloom_services.gateway.mcp import views
 from taskloom_services.gateway.mcp.agent import Agent, outcome
-from taskloom_services.gateway.mcp.tool import TaskArguments, ToolStatus
+from taskloom_services.gateway.mcp.tool import TaskArguments, ToolStatus, also_listed
 
 _END_THE_TURN: Final = "End your turn now. If it is rejected, you will be prompted with why."
 _AWAIT_THE_REVIEW: Final = (
     "Somebody else must review it. Take another task, or call wait_for_task with "
     'status=["completed", "in_progress"]: in_progress means that it is back with you to fix.'
 )
+
+_Ending = Annotated[
+    Literal["completed", "failed", "cancelled"],
+    BeforeValidator(fields.status_alias),
+    also_listed("done"),
+]
 
 
 class HoldersArguments(TaskArguments):
@@ -47,9 +53,9 @@ class Completion(HoldersArguments):
     """What you did and how you checked it. Reviewers and dependent tasks read it."""
     deliverables: fields.Lines = Field(default_factory=list)
     """Files, commits or URLs."""
-    status: Literal["completed", "failed", "cancelled"] = "completed"
+    status: _Ending = "completed"
     error_reason: fields.Text = ""
-    """Why it failed. The next attempt reads it."""
+    """With status failed: why. The next attempt reads it."""
 
 
 class Review(TaskArguments):
@@ -95,6 +101,12 @@ async def complete_task(agent: Agent, arguments: Completion) -> Json:
     """End your work on a task that you hold. If you could not do it, say so with status failed.
     If `review_redirected` is true it is not done yet: it waits for a review.
     """
+    if arguments.error_reason.strip() and "status" not in arguments.model_fields_set:
+        raise InvalidCommand(
+            f"`error_reason` is given, but with no `status` {arguments.task_id} would complete.",
+            'If the work failed, add status="failed". If it is done, leave `error_reason` out.',
+            field="status",
+        )
     task = await _finish(agent, arguments)
     if task.holder is None:
         agent.claims.end(task.id)
