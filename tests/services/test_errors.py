@@ -1,6 +1,7 @@
 """Every error code, provoked through the wire."""
 
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -56,9 +57,13 @@ PROVOCATIONS = {
 
 #: These need a server that is broken in some way.
 PROVOKED_ELSEWHERE = {
-    "UNAUTHENTICATED": "test_receipts.py",
-    "INTERNAL": "test_database_faults.py",
-    "UNAVAILABLE": "test_outages.py",
+    "UNAUTHENTICATED": "services/test_receipts.py",
+    "INTERNAL": "services/test_database_faults.py",
+    "UNAVAILABLE": "services/test_outages.py",
+    "CHECK_PENDING": "dispatch/rules/test_review.py",
+    "DELIVERY_UNCERTAIN": "dispatch/rules/test_review.py",
+    "REASSIGNMENT_PENDING": "dispatch/rules/test_reassignment.py",
+    "STALE_LEASE": "dispatch/rules/test_launch.py",
 }
 
 
@@ -80,6 +85,9 @@ def test_no_code_is_left_out():
     codes = {refusal.code for refusal in Refusal.__subclasses__()}
 
     assert codes == PROVOCATIONS.keys() | PROVOKED_ELSEWHERE.keys()
+    for code, path in PROVOKED_ELSEWHERE.items():
+        source = (Path(__file__).parents[1] / path).read_text()
+        assert code in source or code.title().replace("_", "") in source, code
 
 
 @pytest.mark.parametrize("code", PROVOCATIONS)

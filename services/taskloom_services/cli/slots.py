@@ -23,6 +23,7 @@ class Slots:
         self._role = role
         self._lock = contextlib.ExitStack()
         self._own: Path | None = None
+        self._issued_by: str | None = None
 
     def occupy(self, admin: Connection, client: str) -> Connection:
         """Keep the slot that this process has, or lock the first free one, and connect as it."""
@@ -34,8 +35,11 @@ class Slots:
             self._lock.close()
             slots = (self._folder / f"{client}-{number}" for number in itertools.count(1))
             self._own = next(slot for slot in slots if self._suits(slot, keys) and self._take(slot))
-            # Only now, or revoking the key would not stop this process: it would get another.
+            self._issued_by = None
+        # Not at each reconnection, or revoking the key would only get this process another.
+        if self._issued_by != admin.token:
             self._token = keys.token(self._own.name, self._role).text
+            self._issued_by = admin.token
         return admin._replace(token=self._token)
 
     def departed(self) -> list[str]:
