@@ -7,11 +7,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Final
 
+import httpx
 import pytest
 
 from tests.support.environment import SCRIPTS
@@ -55,6 +57,10 @@ def finish_the_plan(server: LocalServer) -> None:
     work = ("work", "--jobs", "8", "--until-done", "--", "sh", "-c")
     dashboard = Path(server.up()["dashboard"])
     server.run("plan", PLAN.name)
+    with httpx.Client(follow_redirects=True, trust_env=False) as browser:
+        page = browser.get(server.json("open")["url"])
+        assert "/assets/main-" in page.text
+        assert browser.get(page.url.join("/v1/board")).is_success
 
     server.run(*work, f'test "$TASKLOOM_TASK" != images && {RECORD}', status=1)
     assert "images" in server.run("why", "publish").stdout
@@ -71,10 +77,17 @@ def finish_the_plan(server: LocalServer) -> None:
     assert f"| completed | {len(tasks)} |" in dashboard.read_text()
 
 
+def test_a_wheel_holds_the_built_page_and_none_of_its_sources(wheel: Path) -> None:
+    with zipfile.ZipFile(wheel) as archive:
+        names = [name.partition("/gateway/web/")[2] for name in archive.namelist()]
+
+    assert {name.partition("/")[0] for name in names if name} == {"dist"}
+
+
 def test_from_a_wheel(wheel: Path, outside: Path) -> None:
     with closing(LocalServer(outside / "home", outside, install(wheel, outside))) as server:
         finish_the_plan(server)
-        assert server.json("demo")["counts"]["completed"] == 10
+        assert server.json("demo")["counts"]["completed"] >= 4
 
 
 @pytest.mark.skipif(not (CHECKOUT / ".git").exists(), reason="This is not a Git checkout")

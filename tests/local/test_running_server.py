@@ -3,6 +3,7 @@
 import json
 import stat
 
+import httpx
 import psutil
 import pytest
 
@@ -32,6 +33,15 @@ def test_a_second_up_says_that_it_is_running(running: LocalServer, options: list
 
     assert f"already running at {running.connection['url']}" in running.run("up", *options).stdout
     assert running.process("supervisor") == before
+
+
+def test_up_and_open_each_give_a_link_that_signs_in_once(running: LocalServer) -> None:
+    printed = [running.run("up").stdout, running.run("open", "--no-browser").stdout]
+
+    for text in printed:
+        [link] = [word for word in text.split() if "/auth/link" in word]
+        assert httpx.get(link, trust_env=False).cookies
+        assert not httpx.get(link, trust_env=False).cookies
 
 
 def test_secrets_are_in_private_files_only(running: LocalServer) -> None:

@@ -14,6 +14,7 @@ from taskloom_services.cli import EXIT_INTERRUPTED, EXIT_NO_SERVER, EXIT_REFUSED
 SECTIONS: Final[Mapping[str, Mapping[str, str]]] = {
     "Run the server": {
         "server": "up down status doctor serve",
+        "backups": "backup restore",
         "dispatching": "dispatch",
         "demo": "demo",
     },

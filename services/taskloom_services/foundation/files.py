@@ -10,15 +10,22 @@ from pathlib import Path
 
 def replace_file(path: Path, text: str, *, durable: bool = False) -> None:
     """Readers see the old text or the new, never a part. Only the owner can read the file."""
+    with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
+        file.write(text)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """An empty, private draft, which takes the file's place unless the block raises."""
     path = path.resolve()  # Write through a link, rather than over it.
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    os.close(descriptor)
     try:
-        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-            file.write(text)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
+        yield Path(draft)
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)

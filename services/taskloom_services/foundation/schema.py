@@ -20,14 +20,9 @@ async def migrate(settings: Settings) -> int:
         if connection.get_server_version().major < OLDEST_POSTGRES:
             raise SetupError(f"Taskloom needs Postgres {OLDEST_POSTGRES} or newer.")
         await connection.execute("SELECT pg_advisory_lock($1)", _MIGRATION_LOCK)
-        known = {path.stem for path in MIGRATIONS.glob("*.sql")}
         applied = await _applied(connection)
-        if newer := applied - known:
-            raise SetupError(
-                f"The database was set up by a newer Taskloom (migration {max(newer)}). "
-                "Upgrade this installation."
-            )
-        if applied != known:
+        refuse_newer_schema(applied, "The database was set up")
+        if applied != _known():
             await _apply(connection)
         await connection.execute(
             "INSERT INTO installation (partitions) VALUES ($1) ON CONFLICT DO NOTHING",
@@ -36,6 +31,18 @@ async def migrate(settings: Settings) -> int:
         return int(await connection.fetchval("SELECT partitions FROM installation"))
     finally:
         await connection.close()
+
+
+def refuse_newer_schema(applied: set[str], what_happened: str) -> None:
+    if newer := applied - _known():
+        raise SetupError(
+            f"{what_happened} by a newer Taskloom (migration {max(newer)}). "
+            "Upgrade this installation."
+        )
+
+
+def _known() -> set[str]:
+    return {path.stem for path in MIGRATIONS.glob("*.sql")}
 
 
 async def _applied(connection: database.Connection) -> set[str]:

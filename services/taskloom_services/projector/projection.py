@@ -54,8 +54,10 @@ async def advance(
 
 async def _update_cards(connection: Connection, workspace: str, events: list[RawEvent]) -> None:
     rows = await connection.fetch(_LOAD, workspace, list(touched_tasks(events)))
-    # asyncpg reads a composite as a Record, and writes one only from a tuple.
-    cards = {row["id"]: TaskCard(*row[:-1], list(map(tuple, row["stints"]))) for row in rows}
+    cards = {row["id"]: TaskCard(*row) for row in rows}
+    for card in cards.values():
+        # asyncpg reads a composite as a Record, and writes one only from a tuple.
+        card.stints = [stint[:] for stint in card.stints]
     traffic = Traffic()
     changes = fold(cards, events, traffic)
     await connection.execute(_ADD_FLOW, list(traffic.rows(workspace)))
