@@ -350,6 +350,8 @@ class Reservation(OneLaunch):
 class TranscriptPage(Struct):
     session: str | None
     """Null if the task has had none."""
+    sessions: list[str]
+    """All of the task's that have a transcript, also those that its `launches` no longer list."""
     entries: list[TranscriptEntry]
     more: bool
     live: bool

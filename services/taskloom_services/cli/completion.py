@@ -43,9 +43,15 @@ def project_ids(ctx: click.Context, param: click.Parameter, typed: str) -> "list
 
 
 def actor_names(ctx: click.Context, param: click.Parameter, typed: str) -> "list[CompletionItem]":
-    return _offer(
-        typed, lambda: ((each["name"], "") for each in Gateway().query("actor.list")["actors"])
-    )
+    return _offer(typed, lambda: _names("actor"))
+
+
+def agent_names(ctx: click.Context, param: click.Parameter, typed: str) -> "list[CompletionItem]":
+    return _offer(typed, lambda: _names("agent"))
+
+
+def _names(kind: str) -> Iterable[tuple[str, str]]:
+    return ((each["name"], "") for each in Gateway().query(f"{kind}.list")[f"{kind}s"])
 
 
 def _tasks(typed: str, **filters: Any) -> Iterable[tuple[str, str]]:

@@ -9,7 +9,7 @@ import click
 
 from taskloom import limits
 from taskloom.lifecycle import CLOSED, Status
-from taskloom_services.cli import layout, output, parameters, phrases
+from taskloom_services.cli import launches, layout, output, parameters, phrases
 from taskloom_services.cli.gateway import Gateway
 from taskloom_services.cli.output import Json, Lines, bold, dim
 
@@ -106,7 +106,7 @@ def _explanation(result: Json) -> Lines:
 def _details(result: Json) -> Lines:
     task, all_notes = result["task"], result["notes"]
     yield bold(f"{task['id']}: {layout.one_line(task['title'])}")
-    yield from layout.facts(_standing(task) | _times(task))
+    yield from layout.facts(_standing(task) | launches.facts(task) | _times(task))
     texts = {
         "Description": task["description"],
         "Acceptance criteria": "\n".join(f"- {each}" for each in task["acceptance_criteria"]),
@@ -115,6 +115,7 @@ def _details(result: Json) -> Lines:
     }
     for heading, text in texts.items():
         yield from layout.section(heading, layout.prose(text))
+    yield from launches.sections(task)
     yield from layout.section("Notes", _notes(all_notes[-NOTES_SHOWN:], indent="  "))
     if len(all_notes) > NOTES_SHOWN:
         yield dim(f"  `taskloom notes {task['id']}` prints all {len(all_notes):,}.")

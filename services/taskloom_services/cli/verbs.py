@@ -8,7 +8,7 @@ import click
 
 from taskloom.errors import Refusal
 from taskloom.lifecycle import WAITING
-from taskloom_services.cli import layout, output, parameters, phrases
+from taskloom_services.cli import launches, layout, output, parameters, phrases
 from taskloom_services.cli.gateway import Gateway
 from taskloom_services.cli.output import Json, Lines
 
@@ -57,6 +57,8 @@ def outcome(result: Json, did: str | None = None) -> Lines:
     }
     yield from layout.facts(effects, indent="  ")
     yield from layout.prose(result.get("hint") or "")
+    if waiting and not task["assigned_to"] and did is None:
+        yield from launches.how_to_launch_again(task)
 
 
 def _name_the_option(refusal: Refusal) -> None:

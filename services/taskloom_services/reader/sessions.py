@@ -19,6 +19,7 @@ from taskloom_services.reader.context import Context, Result
 
 _LAUNCHES: Final = sql("reader", "list_launches")
 _TRANSCRIPT: Final = sql("reader", "list_transcript")
+_SESSIONS: Final = sql("reader", "transcript_sessions")
 
 _read_dispatch: Final = Decoder(Dispatch).decode
 
@@ -61,8 +62,10 @@ async def list_transcript(context: Context, query: queries.ListTranscript) -> Re
     )
     pages = split_by_size((row["entry"] for row in rows), page_bytes(context.nats), query.limit)
     entries = next(pages, [])
+    sessions = await context.pool.fetch(_SESSIONS, context.workspace, task.id)
     return {
         "session": session,
+        "sessions": [row["session"] for row in sessions],
         "entries": [Raw(entry) for entry in entries],
         "more": len(rows) > len(entries),
         "live": session in started and not started[session].is_over,

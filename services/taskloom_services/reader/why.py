@@ -47,12 +47,20 @@ def _own_cause(task: Task, failure: str | None, rejected: bool, now: datetime) -
     if task.status is Status.FAILED:
         if task.retry_at is not None:
             return cause(CauseKind.RETRYING, task, task.retry_at)
-        return cause(CauseKind.FAILED, task, failure)
+        return _failed_cause(task, failure)
     if task.status is Status.IN_REVIEW:
         return cause(CauseKind.REVIEW, task, task.reviewer or "a manager")
     if task.status in WORKING:
         return _working_cause(task, rejected, now)
     return _waiting_cause(task, now)
+
+
+def _failed_cause(task: Task, failure: str | None) -> Cause:
+    found = cause(CauseKind.FAILED, task, failure)
+    if task.launches and task.assigned_to:
+        # A plain retry clears the assignment, and then no agent is launched.
+        found.command = f"{found.command} --keep-assignment"
+    return found
 
 
 def _working_cause(task: Task, rejected: bool, now: datetime) -> Cause:
