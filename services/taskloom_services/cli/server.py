@@ -129,8 +129,9 @@ class _Terminal:
         result["sign_in_url"] = _sign_in_url(summary.url)
         output.show(result, lambda facts: [headline, *_details(facts)], streaming=True)
         if not already_running:
+            then = f", then `taskloom assign ID {summary.agents[0]}`" if summary.agents else ""
             output.advise(
-                f"{self.how_to_stop} Next: `taskloom add TITLE`, or `taskloom plan FILE`."
+                f"{self.how_to_stop} Next: `taskloom add TITLE`, or `taskloom plan FILE`{then}."
             )
 
 

@@ -46,6 +46,11 @@ def load_profiles(path: Path) -> dict[str, Profile]:
 def _read(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text("utf-8-sig"))
+    except FileNotFoundError:
+        raise SetupError(
+            f"There is no {path}. Write one with an [agents.NAME] table and its `command`, "
+            "or let `taskloom init` write it."
+        ) from None
     except OSError as error:
         raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
