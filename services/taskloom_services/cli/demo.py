@@ -1,28 +1,22 @@
-"""A tour that runs the real commands against a scratch server."""
+"""A tour that runs the real commands against a scratch server and repository."""
 
+import contextlib
 import shlex
 import signal
-import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
-from typing import Final
 
-from taskloom.errors import Refusal
-from taskloom_services.cli import EXIT_REFUSED, output
-from taskloom_services.local import isolated_environment, python_module
-from taskloom_services.local.demo import worker
-
-_WORK: Final = "work --jobs 3 --until-done -- sh agent.sh"
+from taskloom_services.cli import output
+from taskloom_services.cli.stage import Stage
 
 
 @output.command("taskloom demo")
 def demo() -> None:
-    """Watch workers finish an example plan, on a scratch server.
+    """Watch agents finish an example plan, in a scratch repository.
 
-    It touches none of your data, and leaves nothing running.
+    The agents are scripts, so it needs no API key. On a terminal it keeps the dashboard up until
+    Enter or Ctrl-C. It touches none of your data, and leaves nothing running.
     """
     from taskloom_services.local.control import stop
     from taskloom_services.local.home import Home
@@ -30,52 +24,58 @@ def demo() -> None:
     for signal_number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(signal_number, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="taskloom-demo-") as scratch:
-        stage = _Stage(Path(scratch))
+        stage = Stage(Path(scratch))
         try:
             stage.furnish()
-            _tour(stage)
+            _finish_a_project(stage)
+            _begin_another(stage)
+            if sys.stdin.isatty() and output.on_terminal():
+                _linger(stage)
         finally:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             stop(Home(stage.home))
     output.advise("\nThe scratch server is gone. Start your own with `taskloom up --detach`.")
 
 
-def _tour(stage: "_Stage") -> None:
-    stage.run("Start Postgres, NATS and the services.", "up --detach --port 0")
-    stage.run("Apply a plan.", "plan plan.yaml")
-    stage.run("Its tasks depend on each other.", "graph password-reset")
-    stage.run("Three workers take whatever is ready. One task will fail.", _WORK, EXIT_REFUSED)
-    stage.run("Ask what holds the release up.", "why release")
-    (stage.folder / worker.NEEDED_FILE).write_text("RELAY=localhost\n")
-    stage.run(f"Now that {worker.NEEDED_FILE} is there, try again.", f"retry {worker.NEEDY_TASK}")
-    stage.run("The workers finish the rest.", _WORK)
-    stage.run("The board, which DASHBOARD.md shows too.", "board", is_result=True)
+def _finish_a_project(stage: Stage) -> None:
+    stage.tell("Start the server, and the two agents of taskloom.toml.")
+    stage.run("up --detach --dispatch --port 0")
+    stage.tell("Apply a plan. Its tasks depend on each other.")
+    stage.run("plan plans/password-reset.yaml")
+    stage.run("graph password-reset")
+    stage.tell("Assign all of it. Each task gets a worktree, a check and an agent's review.")
+    stage.run("assign password-reset coder --reviewer critic")
+    stage.tell("Follow one. Its reviewer rejects it, and the same session fixes it.")
+    stage.run("logs schema --follow --no-prompts")
+    stage.run("diff schema")
+    stage.run("show schema")
+    stage.tell("Another has failed. Ask what holds the release up.")
+    stage.run("wait mailer")
+    stage.run("why release")
+    stage.tell("Give the agent what it lacked, and try again.")
+    stage.run("note mailer 'The relay is mail.example.com.'")
+    stage.run("retry mailer --keep-assignment")
+    stage.tell("The agents finish the rest. Merge their branches into the checkout.")
+    stage.run("wait password-reset")
+    stage.run("land password-reset")
 
 
-@dataclass
-class _Stage:
-    folder: Path
+def _begin_another(stage: Stage) -> None:
+    stage.tell("Now a slower project, for you to watch and to review.")
+    stage.run("plan plans/audit-log.yaml")
+    stage.run("assign audit-log coder --reviewer critic")
+    stage.run("wait events --status in_progress")
+    stage.run("agents")
+    stage.run("board", is_result=True)
+    stage.tell("Sign in to the dashboard.")
+    stage.run("open --no-browser")
 
-    @property
-    def home(self) -> Path:
-        return self.folder / "home"
 
-    def furnish(self) -> None:
-        plan = files("taskloom_services.local.demo") / "plan.yaml"
-        (self.folder / "plan.yaml").write_bytes(plan.read_bytes())
-        start_worker = shlex.join(python_module("local.demo.worker"))
-        (self.folder / "agent.sh").write_text(f"exec {start_worker}\n")
-
-    def run(self, story: str, command: str, expected: int = 0, *, is_result: bool = False) -> None:
-        as_json = output.wants_json()
-        output.say(f"\n{output.dim('# ' + story)}", err=as_json)
-        output.say(output.bold(f"$ taskloom {command}"), err=as_json)
-        finished = subprocess.run(
-            python_module("cli", *command.split(), *(["--json"] if as_json and is_result else [])),
-            cwd=self.folder,
-            env=isolated_environment() | {"TASKLOOM_HOME": str(self.home)},
-            stdin=subprocess.DEVNULL,
-            stdout=sys.stderr if as_json and not is_result else None,
-        )
-        if finished.returncode != expected:
-            raise Refusal(f"The demo stopped: `taskloom {command}` exited {finished.returncode}.")
+def _linger(stage: Stage) -> None:
+    repository, home = shlex.quote(str(stage.repository)), shlex.quote(str(stage.home))
+    output.advise(
+        f"\nTo try commands in another terminal:\n  cd {repository}\n  export TASKLOOM_HOME={home}"
+        "\n\nThe agents are at work. Enter or Ctrl-C ends the demo."
+    )
+    with contextlib.suppress(KeyboardInterrupt):
+        sys.stdin.readline()

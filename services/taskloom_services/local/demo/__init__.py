@@ -1,1 +1,0 @@
-"""The plan that `taskloom demo` runs, and the worker that stands in for a coding agent."""
