@@ -35,7 +35,7 @@ async def history(loom):
     await loom.cancel("dropped")
     await loom.depend("early", ["1.10", "failed"])
     await loom.depend("early", ["dropped"], until="settled")
-    await loom.note("early", "A remark")
+    await loom.note("early", "A remark\n<!-- aside -->\nand more")
     await loom.wait("1")
 
 
@@ -52,9 +52,6 @@ async def test_an_export_imports_into_an_empty_workspace_with_nothing_lost(
         [json.loads(line) for line in (await each.ok("export")).splitlines()]
         for each in (shell, elsewhere)
     ]
-    if "markdown" in target:
-        for note in (note for task in first + second for note in task.get("notes", ())):
-            del note["attempt"]
     if target != "out.jsonl":
         first, second = [sorted(tasks, key=lambda task: task["id"]) for tasks in (first, second)]
     assert second == first

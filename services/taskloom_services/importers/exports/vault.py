@@ -67,10 +67,7 @@ def _note(record: Json, names: Mapping[str, str]) -> str:
         properties["project"] = f"[[{names[record['project']]}]]"
     box = "x" if record["status"] == Status.COMPLETED else " "
     criteria = (" ".join(each.split()) for each in properties.pop("acceptance_criteria", ()))
-    comments = (
-        f"### {note['actor']} — {note['created_at']} ({note['kind']})\n\n{note['text']}"
-        for note in properties.pop("notes", ())
-    )
+    comments = map(_comment, properties.pop("notes", ()))
     body = under_headings(
         {
             "Description": _enclosed(properties.pop("description", "")),
@@ -82,9 +79,14 @@ def _note(record: Json, names: Mapping[str, str]) -> str:
     return f"---\n{front}---\n\n{body}\n"
 
 
+def _comment(note: Json) -> str:
+    label = f"{note['kind']}, attempt {note['attempt']}" if note["attempt"] else note["kind"]
+    return f"### {note['actor']} — {note['created_at']} ({label})\n\n{note['text']}"
+
+
 def _enclosed(text: str) -> str:
-    """So that a heading of the text's own does not end its section when it is read back."""
-    if not re.search(r"^(## |```|~~~)", text, re.M):
+    """So that its own headings and HTML comments are still part of it when it is read back."""
+    if not re.search(r"^(## |```|~~~|<!--)", text, re.M):
         return text
     return f"<!-- TEXT:BEGIN -->\n{text}\n<!-- TEXT:END -->"
 

@@ -57,6 +57,6 @@ def _sections(body: str) -> list[tuple[str, str]]:
         in_code ^= line.startswith(("```", "~~~"))
         if line.startswith("## ") and not (in_code or in_block):
             sections.append((line[3:].strip(), []))
-        elif in_code or not _COMMENT_LINE.match(line):
+        elif in_code or (in_block and not mark) or not _COMMENT_LINE.match(line):
             sections[-1][1].append(line)
     return [(heading, "\n".join(lines).strip()) for heading, lines in sections]

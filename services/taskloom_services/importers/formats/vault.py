@@ -21,7 +21,9 @@ _LOG_ENTRY: Final = re.compile(
     r"^- \*\*\[(?P<created_at>[^\]\n]+)](?: \[(?P<label>[^\]\n]+)])?\*\* ?", re.M
 )
 _COMMENT: Final = re.compile(
-    r"^### (?P<actor>.+) — (?P<created_at>\d\S+)(?: \((?P<label>\w+)\))?$", re.M
+    r"^### (?P<actor>.+) — (?P<created_at>\d\S+)"
+    r"(?: \((?P<label>\w+)(?:, attempt (?P<attempt>\d+))?\))?$",
+    re.M,
 )
 _NOTE_KINDS: Final = {
     **{kind.value: kind for kind in NoteKind},
