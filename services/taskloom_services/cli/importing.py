@@ -16,6 +16,8 @@ from taskloom_services.cli.gateway import Gateway
 from taskloom_services.cli.output import Json, Lines
 
 if TYPE_CHECKING:
+    from rich.progress import Progress
+
     from taskloom_services.importers.planning import Plan
 
 FORMATS: Final = ("beads", "taskmaster", "backlog", "obsidian", "csv", "taskloom")
@@ -23,7 +25,6 @@ FORMATS: Final = ("beads", "taskmaster", "backlog", "obsidian", "csv", "taskloom
 GC_THRESHOLD: Final = 100_000
 PREFIX_CHARACTERS: Final = 15
 ENTRIES_SHOWN: Final = 5
-PROGRESS_FROM_ROWS: Final = 2_000
 
 
 def _encoding(name: str) -> str:
@@ -57,7 +58,7 @@ def _prefix(text: str) -> str:
 @click.option(
     "--dates", type=parameters.choice(["day-first", "month-first"]), help="How to read 01/02/2030."
 )
-@click.option("--encoding", type=_encoding, metavar="NAME", help="For a file that is not Unicode.")
+@click.option("--encoding", type=_encoding, metavar="NAME", help="For a file that is not UTF-8.")
 @click.option("--all", "show_all", is_flag=True, help="List all that is changed or skipped.")
 def import_(
     path: Path,
@@ -79,11 +80,16 @@ def import_(
 
     gc.set_threshold(GC_THRESHOLD)
     gateway = Gateway()
-    name, source = formats.recognise(Source(path, encoding), name)
-    rows = formats.read_rows(name, source, dates == "day-first" if dates else None)
-    plan = planning.plan_import(rows, Workspace.read(gateway), prefix or "")
-    if not dry_run:
-        _send(gateway, plan)
+    with _progress() as progress:
+        stage = progress.add_task("Reading", total=None)
+        name, source = formats.recognise(Source(path, encoding), name)
+        rows = formats.read_rows(name, source, dates == "day-first" if dates else None)
+        progress.update(stage, description=f"Planning {phrases.count(len(rows), 'row')}")
+        plan = planning.plan_import(rows, Workspace.read(gateway), prefix or "")
+        if not dry_run:
+            progress.update(stage, description="Importing", total=len(plan.steps))
+            for sent in _send(gateway, plan):
+                progress.update(stage, completed=sent)
     result: Json = {"format": name, "path": str(source.path), "dry_run": dry_run}
     result |= report.account_for(plan)
     if not output.wants_json():
@@ -91,24 +97,28 @@ def import_(
     output.show(result, lambda shown: _report(shown, None if show_all else ENTRIES_SHOWN))
 
 
-def _send(gateway: Gateway, plan: "Plan") -> None:
+def _progress() -> "Progress":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    return Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+
+
+def _send(gateway: Gateway, plan: "Plan") -> Iterator[int]:
+    """After each command, how many tasks are in."""
     from taskloom_services.importers.batches import batches
 
-    quiet = len(plan.steps) < PROGRESS_FROM_ROWS or not sys.stderr.isatty()
     sent = 0
-    with click.progressbar(
-        length=len(plan.steps), label="Importing", show_pos=True, file=sys.stderr, hidden=quiet
-    ) as bar:
-        for done, fields in batches(plan):
-            try:
-                gateway.command("task.import", **fields)
-            except Refusal as refusal:
-                refusal.hint += (
-                    f" {sent:,} of {len(plan.steps):,} tasks are in: import again for the rest."
-                )
-                raise
-            bar.update(done - sent)
-            sent = done
+    for done, fields in batches(plan):
+        try:
+            gateway.command("task.import", **fields)
+        except Refusal as refusal:
+            refusal.hint += (
+                f" {sent:,} of {len(plan.steps):,} tasks are in: import again for the rest."
+            )
+            raise
+        sent = done
+        yield sent
 
 
 def _report(result: Json, shown: int | None) -> Lines:
