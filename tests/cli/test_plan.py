@@ -26,7 +26,7 @@ def read(content: str | bytes, name: str = "plan.yaml") -> dict[str, Any]:
     ("name", "content"),
     [
         ("bom.yaml", YAML.encode("utf-8-sig")),
-        ("notepad.yaml", YAML.replace("\n", "\r\n").encode("utf-16")),
+        ("notepad.yaml", YAML.replace("\n", "\r\n")),
         ("empty-values.yaml", f"{YAML}    description:\n    due: ''\n    reviewer: null\n"),
         ("tabs.json", json.dumps(DATA, indent="\t")),
         ("number.json", json.dumps(DATA).replace('"1.10"', "1.10")),
@@ -46,6 +46,7 @@ def test_the_way_a_plan_was_saved_makes_no_difference(name: str, content: str | 
         ("p.json", '{"tasks": [\n1,\n]}', "This is not valid JSON"),
         ("p.yaml", "title: A\ntasks:\n\t- B\n", "p.yaml:3: This is not valid YAML"),
         ("p.yaml", YAML.encode("cp1252", "ignore"), "p.yaml:2: This is not UTF-8"),
+        ("p.yaml", YAML.encode("utf-16"), "p.yaml:1: This is not UTF-8"),
         ("p.yaml", "title: é\ntasks: [\x1b]", "p.yaml:2: It holds a control character"),
         ("p.yaml", "", "no list called `tasks`"),
         ("p.yaml", "id: p\ntitle:\ntasks: []", "p.yaml:2: It has no `title`"),

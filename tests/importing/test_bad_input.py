@@ -16,7 +16,7 @@ def dated(first, second):
 
 SPELLINGS = {
     "a byte order mark": f"\ufeff{CLEAN}",
-    "UTF-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "tabs": CLEAN.replace(",", "\t"),
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "semicolons": "sep=;\n" + CLEAN.replace(",", ";"),
     "other names and case": CLEAN.replace(
@@ -27,6 +27,9 @@ SPELLINGS = {
     "day first": dated("31/01/2030", "03/02/2030"),
     "month first": dated("1/31/30", "2/3/30"),
     "names of months": dated("31 Jan 2030", '"February 3, 2030"'),
+    "JavaScript's dates": dated(
+        "Thu Jan 31 2030 01:00:00 GMT+0100", "Sat Feb 02 2030 19:00:00 GMT-0500 (Eastern Time)"
+    ),
     "a spreadsheet's day numbers": dated("47514", "47517"),
 }
 
@@ -53,10 +56,11 @@ def test_an_ambiguous_table_is_refused_with_its_file_line_and_cause(content, mes
         Planned(write("t.csv", content))
 
 
-def test_options_settle_the_order_of_dates_and_the_encoding():
-    file = write("t.csv", dated("01/02/2030", "03/02/2030").encode("cp1252"))
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_options_settle_the_order_of_dates_and_the_encoding(encoding):
+    file = write("t.csv", dated("01/02/2030", "03/02/2030").encode(encoding))
 
-    read = Planned(file, day_first=False, encoding="cp1252")["1"]
+    read = Planned(file, day_first=False, encoding=encoding)["1"]
 
     assert (read["title"], read["due"]) == ("Café", "2030-01-02T00:00:00Z")
 

@@ -46,7 +46,7 @@ class Document:
     @classmethod
     def decode(cls, content: bytes, name: str, encoding: str | None = None) -> Self:
         try:
-            return cls(name, content.decode(encoding or json.detect_encoding(content)))
+            return cls(name, content.decode(encoding or "utf-8-sig"))
         except UnicodeDecodeError as error:
             line = content.count(b"\n", 0, error.start) + 1
             raise InvalidCommand(
@@ -186,9 +186,10 @@ def with_literals(value: Any) -> Any:
         return {name: with_literals(item) for name, item in value.items()}
     if isinstance(value, list):
         return [with_literals(item) for item in value]
-    if not isinstance(value, Bare):
-        return value
-    return json.loads(value.lower()) if _JSON_LITERAL.fullmatch(value.lower()) else str(value)
+    if isinstance(value, Bare) and _JSON_LITERAL.fullmatch(value.lower()):
+        return json.loads(value.lower())
+    # A subclass of `str` cannot be encoded.
+    return str(value) if isinstance(value, str) else value
 
 
 def _line(mark: Any) -> int:

@@ -22,6 +22,8 @@ _DAY_AND_MONTH: Final = re.compile(r"(?:[^\W\d]+,? )?(\d\d?)([./-]) ?(\d\d?)\2 ?
 _SPREADSHEET_DAYS: Final = re.compile(r"[2-7]\d{4}([.,]\d+)?")
 _SPREADSHEET_EPOCH: Final = datetime(1899, 12, 30, tzinfo=UTC)
 _UNIX_TIME: Final = re.compile(r"(\d{10})(\d{3}|\.\d+)?")
+#: As JavaScript writes it: GMT+0100 (Central European Time). `dateutil` would reverse the sign.
+_NAMED_OFFSET: Final = re.compile(r"(?:GMT|UTC)([+-]\d[\d:]*)(?: \(.*\))?$")
 _MONTHS: Final = 12
 
 
@@ -97,6 +99,7 @@ def _parse(written: str, day_first: bool) -> datetime:
 def _parse_freely(written: str, day_first: bool) -> datetime:
     from dateutil import parser
 
+    written = _NAMED_OFFSET.sub(r" \1", written)
     # What the text leaves out is taken from the default, so two defaults show a partial date.
     one, other = (
         parser.parse(written, dayfirst=day_first, default=default, tzinfos=_zone)
