@@ -13,7 +13,7 @@ _READERS: Final[Mapping[str, Callable[[Any], Any]]] = {
     **dict.fromkeys(["description", "context_notes", "summary", "hold"], values.text),
     **dict.fromkeys(["scope", "acceptance_criteria", "deliverables"], values.lines),
     **dict.fromkeys(["metadata", "claim_labels", "notes"], values.structured),
-    **dict.fromkeys(["project", "depends_on", "until_settled"], values.references),
+    "until_settled": values.references,
     "tags": values.words,
 }
 _NOTE_FIELDS: Final = {
@@ -30,18 +30,18 @@ _EXACT_PRIORITIES: Final = frozenset({"0", "1", "2", "3"})
 def row_from(place: str, record: Json) -> Row:
     """Whatever is no field of ours goes in `metadata`."""
     known = vocabulary.fields_among(tuple(record))
+    given = {name: value for name, value in record.items() if not values.is_empty(value)}
+    links = _take_links(given)
     fields, rest = {}, {}
-    for name, value in record.items():
-        if values.is_empty(value):
-            continue
+    for name, value in given.items():
         if field := known.get(name):
             reader: Callable[[Any], Any] = _READERS.get(field, values.word)
             if not values.is_empty(read := reader(value)):
                 fields[field] = read
         else:
             rest[name] = with_literals(value)
-    row = Row(place, fields.pop("id", ""), fields)
-    _read_links(row)
+    row = Row(place, fields.pop("id", ""), fields, links)
+    _read_until(row)
     row.notes = [_note(each) for each in values.listed(fields.pop("notes", None))]
     _read_status(row)
     _read_priority(row)
@@ -59,13 +59,25 @@ def put_on_hold(row: Row, reason: str) -> None:
     row.change(Reason.STATUS, f"Put on hold: {reason}")
 
 
-def _read_links(row: Row) -> None:
+def _take_links(given: Json) -> list[Link]:
+    """Of several parents, those further up stay in the record."""
+    types = {name: found for name in given if (found := vocabulary.link_type(name))}
+    parents = [name for name in types if types[name] == PARENT]
+    for name in sorted(parents, key=lambda name: vocabulary.PARENTS.index(plain(name)))[1:]:
+        del types[name]
+    return [
+        Link(link_type, target)
+        for name, link_type in types.items()
+        for target in values.references(given.pop(name))
+    ]
+
+
+def _read_until(row: Row) -> None:
     settled = dict.fromkeys(row.fields.pop("until_settled", ()))
     until = row.fields.pop("until", None)
     default = None if until is None else plain(until) == "settled"
-    row.links += [Link(PARENT, target) for target in row.fields.pop("project", ())]
-    for target in row.fields.pop("depends_on", ()):
-        row.links.append(Link(DEPENDENCY, target, target in settled or default))
+    for link in row.kept_links(DEPENDENCY):
+        link.settled = link.target in settled or default
 
 
 def _note(given: Any) -> Json:

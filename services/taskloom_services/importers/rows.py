@@ -11,6 +11,8 @@ Json = dict[str, Any]
 #: The two types of link that have a meaning here. Any other keeps its source's name.
 DEPENDENCY: Final = "dependency"
 PARENT: Final = "parent"
+#: A dependency as seen from its other end. Planning turns it round.
+BLOCKS: Final = "blocks"
 
 
 class Reason(StrEnum):
@@ -50,6 +52,8 @@ class Link:
     settled: bool | None = None
     """Whether a cancellation meets it. None leaves that to the workspace's setting."""
     dropped: Finding | None = None
+    row: "Row | None" = None
+    """The target's, once planning has found it in the source."""
 
 
 @dataclass(slots=True, eq=False)

@@ -13,6 +13,10 @@ _WIKI_LINK: Final = re.compile(r"\[\[(?:[^\]|#]*/)?([^\]|#/]+?)(?:\.md)?(?:[|#][
 _BULLET: Final = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+(?:\[.]\s*)?(?:#\d+\s+)?")
 
 
+class Title(str):
+    """The name of one task, though it may have commas or look like several ids."""
+
+
 def is_empty(value: object) -> bool:
     return value is None or (isinstance(value, str | list | dict) and not value)
 
@@ -62,6 +66,9 @@ def lines(value: Any) -> list[str]:
 
 def references(value: Any) -> Iterator[str]:
     """The tasks that a value names: by id, by title, or as Obsidian links."""
+    if isinstance(value, Title):
+        yield str(value)
+        return
     if isinstance(value, str) and not _WIKI_LINK.match(value):
         value = structured(value, parse_float=str)  # The task 1.10 is not 1.1.
     if isinstance(value, dict):

@@ -8,6 +8,7 @@ from typing import Final, TypeVar
 
 from taskloom.lifecycle import Kind, Priority, Status
 from taskloom.transfer import ImportedTask
+from taskloom_services.importers.rows import BLOCKS, DEPENDENCY, PARENT
 
 _Meaning = TypeVar("_Meaning", bound=str)
 
@@ -33,41 +34,66 @@ def _by_word(synonyms: Mapping[_Meaning, str]) -> dict[str, _Meaning]:
 
 #: After a field's own name, the first of these that a record has is taken for it.
 _FIELD_SYNONYMS: Final = {
-    "id": "taskid issuekey key issueid identifier number no",
-    "title": "taskname name summary subject task tasktitle content",
-    "description": "body desc details",
-    "status": "state taskstatus",
+    "id": "taskid issuekey key issueid cardid identifier number no",
+    "title": "taskname cardname name summary subject task tasktitle content",
+    "description": "body desc carddescription details",
+    "status": "state taskstatus listname",
     "priority": "prio",
     "kind": "issuetype type tasktype",
-    "project": "parent parentid parenttask parenttaskid epic epiclink projects",
-    "depends_on": "dependencies dependency deps blockedby blockedbydependencies predecessors",
     "tags": "labels label tag",
     "scope": "modifiedfiles",
     "acceptance_criteria": "acceptance",
     "due": "dueat duedate dueon deadline",
     "scheduled_at": "scheduled deferuntil",
-    "assignee": "assignees",
+    "assignee": "assignees members",
     "created_by": "reporter creator author",
     "created_at": "created createddate datecreated createdon",
-    "updated_at": "updated updateddate datemodified modified lastmodified updatedon",
+    "updated_at": (
+        "updated updateddate datemodified modified lastmodified updatedon lastactivitydate"
+    ),
     "claimed_at": "startedat",
     "completed_at": "closedat completeddate datecompleted resolved completedon",
     "summary": "closereason finalsummary",
     "notes": "comments comment",
 }
 # The title comes first, so that it gets `summary` in a table that has no better column.
-_FIELDS: Final = dict.fromkeys(["title", *ImportedTask.model_fields])
+_FIELDS: Final = dict.fromkeys(
+    name for name in ("title", *ImportedTask.model_fields) if name not in ("project", "depends_on")
+)
+
+#: Of several names for the parent, the first that has a value counts: the nearest is first.
+PARENTS: Final = (
+    *("parent", "parentkey", "parentid", "parentissue", "parenttask", "parenttaskid"),
+    *("parentsummary", "epic", "epiclink", "customfieldepiclink", "project", "projects"),
+)
+_LINK_TYPES: Final = dict.fromkeys(PARENTS, PARENT) | {
+    word: link_type
+    for link_type, words in {
+        DEPENDENCY: (
+            "dependson dependencies dependency deps predecessors"
+            " blockedby blockedbydependencies inwardissuelinkblocks"
+        ),
+        BLOCKS: "blocks blocking blockingdependencies outwardissuelinkblocks",
+    }.items()
+    for word in words.split()
+}
+_OTHER_LINK: Final = re.compile(
+    r"relate[sd]to|repliesto|duplicateof|supersededby|(in|out)wardissuelink.+"
+)
 
 STATUSES: Final = _by_word(
     {
-        Status.PENDING: "open todo new ready backlog notstarted planned none next reopened",
+        Status.PENDING: (
+            "open todo new ready backlog notstarted planned none next reopened"
+            " selectedfordevelopment"
+        ),
         Status.BLOCKED: "",
         Status.CLAIMED: "",
         Status.IN_PROGRESS: "doing started active wip hooked working",
         Status.IN_REVIEW: "review needsreview codereview underreview",
         Status.COMPLETED: "done closed complete resolved finished fixed",
         Status.FAILED: "",
-        Status.CANCELLED: "canceled wontdo wontfix abandoned dropped duplicate archived",
+        Status.CANCELLED: "canceled wontdo wontfix abandoned dropped duplicate archived notplanned",
     }
 )
 #: These statuses become a hold.
@@ -91,6 +117,12 @@ KINDS: Final = _by_word(
         Kind.OTHER: "",
     }
 )
+
+
+@functools.lru_cache(maxsize=1024)
+def link_type(name: str) -> str | None:
+    """The type of link that a field with this name holds, if it holds any."""
+    return _LINK_TYPES.get(plain(name), name if _OTHER_LINK.fullmatch(plain(name)) else None)
 
 
 @functools.lru_cache(maxsize=1024)

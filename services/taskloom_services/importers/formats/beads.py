@@ -14,8 +14,6 @@ from taskloom_services.importers.vocabulary import plain
 
 _NOT_WORK: Final = frozenset({"message", "event", "agent", "role", "rig", "memory"})
 _LINK_TYPES: Final = {"blocks": DEPENDENCY, "waitsfor": DEPENDENCY, "parentchild": PARENT}
-#: Links that older versions kept in fields of their own.
-_LINK_FIELDS: Final = ("replies_to", "relates_to", "duplicate_of", "superseded_by")
 
 
 def read(source: Source) -> Iterator[Row]:
@@ -30,8 +28,6 @@ def _row(place: str, record: Json) -> Row:
         if value or name.lower() in ("priority", "id")
     }
     links = [_link(each) for each in values.listed(issue.pop("dependencies", None))]
-    for name in _LINK_FIELDS:
-        links += [Link(name, each) for each in values.references(issue.pop(name, None))]
     if any(link.type == PARENT for link in links):
         issue.pop("parent", None)  # Worked out from the link.
     issue["context_notes"] = values.under_headings(

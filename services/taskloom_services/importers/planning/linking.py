@@ -1,21 +1,25 @@
 """Deciding which links can be kept."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 from taskloom import limits
 from taskloom.lifecycle import WAITING, Until
 from taskloom_services.importers.ordering import Graph
 from taskloom_services.importers.planning.identity import Names
-from taskloom_services.importers.rows import DEPENDENCY, PARENT, Finding, Link, Reason, Row
+from taskloom_services.importers.rows import BLOCKS, DEPENDENCY, PARENT, Finding, Link, Reason, Row
 from taskloom_services.importers.workspace import Workspace
 
 
 def link(rows: list[Row], placed: Mapping[str, Row], names: Names, workspace: Workspace) -> Graph:
     """Find each link's task. Cycles of dependencies are left for `Graph.order` to break."""
+    for each in (each for row in rows for each in row.links):
+        _find_target(each, names, workspace)
+    _turn_blocks_round(rows)
     for row in rows:
         seen = set()
         for each in row.links:
-            each.dropped = _resolve(row, each, names, workspace)
+            each.dropped = _obstacle(row, each, workspace)
             if not each.dropped and (each.type, each.target) in seen:
                 each.dropped = Finding(Reason.DUPLICATE, "The row has this link twice.")
             seen.add((each.type, each.target))
@@ -38,13 +42,30 @@ def drop_for_cycle(each: Link, tasks: list[str]) -> None:
     each.dropped = Finding(Reason.CYCLE, f"These would wait for each other: {', '.join(tasks)}.")
 
 
-def _resolve(row: Row, each: Link, names: Names, workspace: Workspace) -> Finding | None:
+def _find_target(each: Link, names: Names, workspace: Workspace) -> None:
+    each.row = names.by_id(each.target)
+    if each.row is None and names.prefix + each.target not in workspace.tasks:
+        each.row = names.loosely(each.target)
+    each.target = each.row.id if each.row else names.prefix + each.target
+
+
+def _turn_blocks_round(rows: list[Row]) -> None:
+    """Jira and Asana write a dependency at both of its ends, and it is still one link."""
+    blockers: defaultdict[Row, list[Row]] = defaultdict(list)
+    for row in (row for row in rows if row.existing or not row.skipped):
+        blocked = [each.row for each in row.kept_links(BLOCKS) if each.row]
+        row.links = [each for each in row.links if not (each.type == BLOCKS and each.row)]
+        for waiting in blocked:
+            blockers[waiting].append(row)
+    for waiting, others in blockers.items():
+        named = {each.row for each in waiting.kept_links(DEPENDENCY)}
+        waiting.links += [Link(DEPENDENCY, row.id, row=row) for row in others if row not in named]
+
+
+def _obstacle(row: Row, each: Link, workspace: Workspace) -> Finding | None:
     if row.skipped and not row.existing:
         return Finding(Reason.ROW_SKIPPED, "Its own row is skipped.")
-    target = names.by_id(each.target)
-    if target is None and names.prefix + each.target not in workspace.tasks:
-        target = names.loosely(each.target)
-    each.target = target.id if target else names.prefix + each.target
+    target = each.row
     if each.type not in (DEPENDENCY, PARENT) and not row.existing:
         return Finding(Reason.OTHER_TYPE, "We have no such link, so it is kept in the metadata.")
     if target is None and each.target not in workspace.tasks:
