@@ -33,30 +33,30 @@ def logs(task: str, follow: bool, no_prompts: bool) -> None:
     found = gateway.query("task.get", task=task)["task"]
     if found["kind"] == "project":
         raise click.UsageError(f"{task} is a project. Name one of its tasks.")
-    transcripts = Transcripts(gateway, task)
 
     def is_wanted(entry: Json) -> bool:
         return not (no_prompts and entry["kind"] == "prompt")
 
     if follow:
         _advise_of_errors(found)
-        for entry in filter(is_wanted, _follow(gateway, transcripts, task)):
+        for entry in filter(is_wanted, _follow(task)):
             output.show(entry, page.lines, streaming=True)
         return
-    entries = transcripts.read()
+    entries = Transcripts(task).read(gateway)
     output.show({"entries": list(filter(is_wanted, entries))}, page.all_lines)
     _advise_of_errors(found)
     if not entries:
         output.advise(f"{task} has no transcript. `taskloom why {task}` says how it stands.")
 
 
-def _follow(gateway: Gateway, transcripts: Transcripts, task: str) -> Iterator[Json]:
-    is_away = False
+def _follow(task: str) -> Iterator[Json]:
+    transcripts, is_away = Transcripts(task), False
     while True:
         try:
+            gateway = Gateway()  # A local server may come back on another port.
             # Asked first: whatever was stored before the end is then in this read.
             ended = has_ended(gateway.query("task.get", task=task)["task"])
-            yield from transcripts.read()
+            yield from transcripts.read(gateway)
         except Unavailable:
             if not is_away:
                 output.advise("Waiting for the server…")

@@ -13,16 +13,18 @@ from taskloom_services.cli.output import Json
 class Transcripts:
     """Each `read` goes on where the last one that succeeded left off."""
 
-    def __init__(self, gateway: Gateway, task: str) -> None:
-        self._gateway, self._task = gateway, task
+    def __init__(self, task: str) -> None:
+        self._task = task
         self._read: Counter[str] = Counter()
         self._finished: set[str] = set()
 
-    def read(self) -> list[Json]:
+    def read(self, gateway: Gateway) -> list[Json]:
         """The new entries by time, with the `agent` and `purpose` of each launch that is kept."""
-        sessions = self._gateway.query("transcript.list", task=self._task, limit=1)["sessions"]
-        pages = {name: self._unread(name) for name in sessions if name not in self._finished}
-        task = self._gateway.query("task.get", task=self._task)["task"]
+        sessions = gateway.query("transcript.list", task=self._task, limit=1)["sessions"]
+        pages = {
+            name: self._unread(gateway, name) for name in sessions if name not in self._finished
+        }
+        task = gateway.query("task.get", task=self._task)["task"]
         # Only now, so that an outage between two requests leaves no gap.
         self._read.update({name: len(page["entries"]) for name, page in pages.items()})
         self._finished.update(name for name, page in pages.items() if not page["live"])
@@ -32,13 +34,11 @@ class Transcripts:
             for entry in heapq.merge(*(page["entries"] for page in pages.values()), key=_time)
         ]
 
-    def _unread(self, session: str) -> Json:
+    def _unread(self, gateway: Gateway, session: str) -> Json:
         entries: list[Json] = []
         while True:
             after = self._read[session] + len(entries)
-            page = self._gateway.query(
-                "transcript.list", task=self._task, session=session, after=after
-            )
+            page = gateway.query("transcript.list", task=self._task, session=session, after=after)
             entries += page["entries"]
             if not page["more"]:
                 return page | {"entries": entries}
