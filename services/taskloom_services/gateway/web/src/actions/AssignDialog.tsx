@@ -1,7 +1,7 @@
 import { command } from "../api/client";
 import type { Task } from "../generated/types";
 import { announce } from "../state/toasts";
-import { actorChoices } from "../tasks/choices";
+import { useActorChoices } from "../tasks/choices";
 import { FormDialog, type Values } from "../ui/Form";
 import { SelectField } from "../ui/fields";
 
@@ -21,7 +21,7 @@ export function AssignDialog({ task }: { task: Task }) {
     });
     if (hint) announce(hint);
   }
-  const actors = actorChoices.value;
+  const actors = useActorChoices(task.assigned_to);
   return (
     <FormDialog title={`Assign ${task.id}`} confirm="Assign" send={send}>
       <p class="muted">

@@ -1,5 +1,5 @@
 import type { Kind, Priority, Task } from "../generated/types";
-import { actorChoices, KIND_CHOICES, PRIORITY_CHOICES, projectChoices } from "../tasks/choices";
+import { KIND_CHOICES, PRIORITY_CHOICES, projectChoices, useActorChoices } from "../tasks/choices";
 import type { Values } from "../ui/Form";
 import { Checkbox, SelectField, TextArea, TextField, TypedField } from "../ui/fields";
 import { itemsOf, linesOf, localTimeOf, momentOf } from "./formText";
@@ -52,6 +52,7 @@ export function changedFields(before: Values, after: Values): Partial<ReturnType
 
 export function TaskFields({ initial, isNew = false }: { initial: Values; isNew?: boolean }) {
   const field = (name: string) => ({ name, initial: initial[name] });
+  const actors = useActorChoices();
   const isManager = hasRole("manager");
   // Hidden rather than left out, so that they submit unchanged.
   const managersOnly = { hidden: !isNew && !isManager };
@@ -71,7 +72,7 @@ export function TaskFields({ initial, isNew = false }: { initial: Values; isNew?
         </div>
         <TextField label="Tags" {...field("tags")} placeholder="api, urgent" />
         {isNew && isManager && (
-          <SelectField label="Assignee" name="assign_to" choices={[NONE, ...actorChoices.value]} />
+          <SelectField label="Assignee" name="assign_to" choices={[NONE, ...actors]} />
         )}
       </div>
       <details>

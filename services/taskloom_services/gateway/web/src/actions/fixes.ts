@@ -20,11 +20,16 @@ function launchesOf(task: Task) {
   return task.dispatch?.launches ?? [];
 }
 
+export function unansweredRequest(task: Task) {
+  const requests = launchesOf(task).flatMap(({ agent, permissions }) =>
+    permissions.map((each) => ({ agent, ...each })),
+  );
+  return requests.find(({ allowed }) => allowed === null);
+}
+
 function answerPermission(allow: boolean): Offer {
   return (task) => {
-    const asked = launchesOf(task)
-      .flatMap((launch) => launch.permissions)
-      .find((each) => each.allowed === null);
+    const asked = unansweredRequest(task);
     if (!asked || !canSend("permission.answer")) return false;
     const send = () => command("permission.answer", { task: task.id, request: asked.id, allow });
     return {

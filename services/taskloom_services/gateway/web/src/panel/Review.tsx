@@ -76,13 +76,13 @@ function Changes({ task, handover }: { task: string; handover: Handover }) {
       {(events) => {
         const recorded = events.findLast(({ data }) => data.commit === handover.commit)?.data;
         if (!recorded) return <p class="muted">The work is being committed.</p>;
+        const { patch, patch_truncated } = recorded;
         return (
           <>
-            <Diff patch={String(recorded.patch ?? "")} />
-            {recorded.patch_truncated && (
+            {typeof patch === "string" && <Diff patch={patch} />}
+            {(patch_truncated || typeof patch !== "string") && (
               <p class="row wrap muted">
-                This is only the start of the diff. For all of it:{" "}
-                <ShellCommand>{`taskloom diff ${task}`}</ShellCommand>
+                For the whole diff: <ShellCommand>{`taskloom diff ${task}`}</ShellCommand>
               </p>
             )}
           </>

@@ -7,6 +7,7 @@ import { canEdit } from "../actions/legality";
 import { MAIN_MOVES, OTHER_MOVES } from "../actions/moves";
 import { EditTaskDialog } from "../actions/TaskDialog";
 import type { Task } from "../generated/types";
+import { ConnectionMarker } from "../shell/PageBar";
 import { useShortcuts } from "../shell/useShortcuts";
 import { showOverlay } from "../state/overlay";
 import { go, route, withTask } from "../state/route";
@@ -52,6 +53,7 @@ export function TaskPanel({ id }: { id: string }) {
       <header class="bar row">
         {task && <StatusLabel status={task.status} />}
         <span class="muted grow truncate">{id}</span>
+        <ConnectionMarker />
         {edit && <IconButton icon={Pencil} label="Edit" onClick={edit} />}
         {task && <Menu label="More actions" items={offered(task, OTHER_MOVES)} />}
         <IconButton icon={X} label="Close the task" onClick={close} />

@@ -1,6 +1,7 @@
 import { Info } from "lucide-preact";
 import { NewTaskButton } from "../actions/NewTaskButton";
 import { query } from "../api/client";
+import { WAITING } from "../generated/tables";
 import type { ProjectStatus, Status } from "../generated/types";
 import { PageBar } from "../shell/PageBar";
 import { changed, go, route, withTask } from "../state/route";
@@ -59,7 +60,11 @@ export function ProjectPage({ id }: { id: string }) {
   );
 }
 
-function Summary({ status: { project, counts, percent, usage } }: { status: ProjectStatus }) {
+function Summary({
+  status: { project, counts, total, percent, usage },
+}: {
+  status: ProjectStatus;
+}) {
   const present = MOST_DONE_FIRST.map((status) => ({
     status,
     tone: STATUS_MARKS[status].tone,
@@ -82,7 +87,10 @@ function Summary({ status: { project, counts, percent, usage } }: { status: Proj
         <span class="grow" />
         {usage.cost > 0 && <span class="muted">{formatUsage(usage)}</span>}
       </div>
-      <ProgressBar shares={present} />
+      <ProgressBar
+        shares={present.filter(({ status }) => !WAITING.includes(status))}
+        total={total - (counts.cancelled ?? 0)}
+      />
     </div>
   );
 }

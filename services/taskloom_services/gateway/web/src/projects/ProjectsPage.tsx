@@ -12,7 +12,6 @@ import { SECOND } from "../ui/format";
 import { Link } from "../ui/Link";
 import { Loaded } from "../ui/Loaded";
 import { ProgressBar } from "../ui/ProgressBar";
-import { ProgressRing } from "../ui/ProgressRing";
 import { Section } from "../ui/Section";
 import { ShortList } from "../ui/ShortList";
 
@@ -81,7 +80,7 @@ function ProjectLine({ project }: { project: Task }) {
     <li>
       <Link class="project-line row" to={{ view: "projects", project: project.id }}>
         {project.status === "pending" ? (
-          <ProgressRing share={completed / (wanted || 1)} />
+          <Workflow class="muted" />
         ) : (
           <StatusIcon status={project.status} />
         )}
@@ -93,12 +92,7 @@ function ProjectLine({ project }: { project: Task }) {
             <bdi>{project.description || project.id}</bdi>
           </p>
         </div>
-        <ProgressBar
-          shares={[
-            { tone: "green", count: completed },
-            { tone: "grey", count: wanted - completed },
-          ]}
-        />
+        <ProgressBar shares={[{ tone: "green", count: completed }]} total={wanted} />
         <span class="count">
           {completed} of {wanted}
         </span>

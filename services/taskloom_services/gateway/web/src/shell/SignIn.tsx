@@ -23,16 +23,16 @@ export function SignIn({ sso, ended }: { sso: boolean; ended: boolean }) {
     <main class="sign-in">
       <div class="card stack">
         <Logo />
-        <div>
-          <h1>Sign in to Taskloom</h1>
-          <p class="muted">Run this in a terminal, and it signs you in.</p>
-        </div>
+        <h1>Sign in to Taskloom</h1>
         {failure && (
           <Notice tone="amber" icon={CircleAlert} role="alert">
             {failure}
           </Notice>
         )}
-        <ShellCommand>taskloom open</ShellCommand>
+        <div class="field">
+          <span>Get a one-time link from a terminal</span>
+          <ShellCommand>taskloom open</ShellCommand>
+        </div>
         {sso && (
           <a class="button" href={`/auth/sso?${new URLSearchParams({ next: landing })}`}>
             <KeyRound />

@@ -23,7 +23,7 @@ export const SIGN_OUT: Command = { label: "Sign out", icon: LogOut, run: signOut
 export const SHOW_SHORTCUTS: Command = {
   label: "Keyboard shortcuts",
   icon: Keyboard,
-  keys: "[Shift]+?",
+  keys: "?",
   run: () => showOverlay(<ShortcutsDialog commands={pageCommands()} />),
 };
 

@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
 import { query, sessionEnded } from "../api/client";
-import type { Actor, Board, Event, Workspace } from "../generated/types";
+import type { Board, Workspace } from "../generated/types";
 import { SECOND } from "../ui/format";
 import { appliedSeq, follow } from "./feed";
 import { keepFresh, type Live } from "./useLive";
@@ -9,7 +9,6 @@ const TOLERATED_LAG = 2 * SECOND;
 
 export const workspace = signal<Workspace | undefined>(undefined);
 export const board = signal<Live<Board>>({});
-export const actors = signal<Actor[]>([]);
 /** Whether the page has yet to show something that it heard of a while ago. */
 export const isBehind = signal(false);
 
@@ -30,26 +29,11 @@ export function openWorkspace(): void {
       },
       { rest: 150, lags: ({ seq }) => seq < appliedSeq.value },
     ),
-    keepFresh(
-      () => query("actor.list", {}),
-      ({ value }) => {
-        actors.value = value?.actors ?? [];
-      },
-      { staleAfter: mayNameNewActor, rest: SECOND },
-    ),
   ];
   sessionEnded.subscribe((ended) => {
     if (ended) for (const stop of stops) stop();
   });
   watchLag();
-}
-
-/** Creating a key logs no event, so a new actor is noticed by what it does. */
-function mayNameNewActor({ type, data }: Event): boolean {
-  return (
-    type === "agent.changed" ||
-    (type === "task.claimed" && !actors.value.some(({ name }) => name === data.actor))
-  );
 }
 
 function watchLag(): void {

@@ -4,7 +4,7 @@ import { Avatar } from "../ui/Actor";
 import { Age } from "../ui/Age";
 import { Link } from "../ui/Link";
 import { VirtualList } from "../ui/VirtualList";
-import { Flag, Tags } from "./Flags";
+import { Flag, ProjectName } from "./Flags";
 import { GroupHeading } from "./GroupHeading";
 import type { Group } from "./groups";
 import { PriorityIcon, StatusIcon } from "./marks";
@@ -55,7 +55,7 @@ function TaskCard({ card }: { card: LiveCard }) {
       <div class="row">
         <PriorityIcon priority={card.priority} />
         <Flag card={card} />
-        <Tags tags={card.tags} most={1} />
+        <ProjectName card={card} />
       </div>
     </Link>
   );

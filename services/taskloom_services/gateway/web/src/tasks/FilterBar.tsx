@@ -6,11 +6,11 @@ import { Button } from "../ui/Button";
 import type { Choice } from "../ui/fields";
 import { capitalize } from "../ui/format";
 import {
-  actorChoices,
   PRIORITY_CHOICES,
   projectChoices,
   STATUS_CHOICES,
   TASK_KIND_CHOICES,
+  useActorChoices,
 } from "./choices";
 
 export function isFiltered(): boolean {
@@ -35,7 +35,7 @@ export function FilterBar() {
       <SearchBox />
       <FilterChip name="status" choices={STATUS_CHOICES} />
       <FilterChip name="priority" choices={PRIORITY_CHOICES} />
-      <FilterChip name="assignee" choices={actorChoices.value} />
+      <FilterChip name="assignee" choices={useActorChoices(filters.value.assignee)} />
       <FilterChip name="project" choices={projectChoices(filters.value.project)} />
       <FilterChip name="kind" choices={TASK_KIND_CHOICES} />
       {isFiltered() && <ClearFilters />}
@@ -45,7 +45,7 @@ export function FilterBar() {
 
 function SearchBox() {
   const input = useRef<HTMLInputElement>(null);
-  useShortcuts({ "[Shift]+/": () => input.current?.focus() });
+  useShortcuts({ "/": () => input.current?.focus() });
   return (
     <label class="chip">
       <Search />

@@ -7,7 +7,7 @@ import {
   TriangleAlert,
 } from "lucide-preact";
 import type { LiveCard } from "../generated/types";
-import { FINISHED } from "../state/cards";
+import { cardOf, FINISHED } from "../state/cards";
 import { now } from "../state/clock";
 import { Badge } from "../ui/Badge";
 import { formatDay } from "../ui/format";
@@ -51,5 +51,11 @@ export function Tags({ tags, most }: { tags: string[]; most?: number }) {
         <Badge key={tag}>{tag}</Badge>
       ))}
     </>
+  );
+}
+
+export function ProjectName({ card: { project } }: { card: LiveCard }) {
+  return (
+    <bdi class="project truncate muted small">{project && (cardOf(project)?.title ?? project)}</bdi>
   );
 }

@@ -1,11 +1,10 @@
 import type { LiveCard, Status } from "../generated/types";
-import { cardOf } from "../state/cards";
 import { openTask, withTask } from "../state/route";
 import { Actor } from "../ui/Actor";
 import { Age } from "../ui/Age";
 import { Link } from "../ui/Link";
 import { VirtualList } from "../ui/VirtualList";
-import { Flag, Tags } from "./Flags";
+import { Flag, ProjectName, Tags } from "./Flags";
 import { GroupHeading } from "./GroupHeading";
 import type { Group } from "./groups";
 import { PriorityIcon, StatusIcon } from "./marks";
@@ -51,9 +50,7 @@ function TaskLine({ card }: { card: LiveCard }) {
       <span class="grow" />
       <span class="row roomy">
         <Tags tags={card.tags} most={2} />
-        <bdi class="project truncate muted small">
-          {card.project && (cardOf(card.project)?.title ?? card.project)}
-        </bdi>
+        <ProjectName card={card} />
       </span>
       <span class="who row">{card.assignee && <Actor name={card.assignee} />}</span>
       <Age since={card.updated_at} />

@@ -71,9 +71,9 @@ export function useGroups(): { groups: Group[]; settled: boolean } {
       label,
       status,
       cards: all,
-      total: Math.max(all.length, finished.total ?? 0),
+      total: Math.max(all.length, finished.total),
       loadMore: finished.loadMore,
     };
   });
-  return { groups, settled: finished.total !== undefined };
+  return { groups, settled: finished.answered };
 }

@@ -1,6 +1,4 @@
 import {
-  ChevronDown,
-  ChevronsUp,
   Circle,
   CircleCheck,
   CircleDashed,
@@ -8,7 +6,6 @@ import {
   CircleMinus,
   CircleX,
   Contrast,
-  Equal,
   Eye,
   type LucideIcon,
   OctagonAlert,
@@ -35,12 +32,8 @@ export const STATUS_MARKS: Record<Status, Mark> = {
   cancelled: { label: "Cancelled", icon: CircleMinus, tone: "grey" },
 };
 
-const PRIORITY_ICONS: Record<Priority, LucideIcon> = {
-  critical: OctagonAlert,
-  high: ChevronsUp,
-  medium: Equal,
-  low: ChevronDown,
-};
+const BARS = [1, 2, 3];
+const BARS_LIT = { low: 1, medium: 2, high: 3 };
 
 function MarkIcon({ label, icon: Icon, tone }: Mark) {
   return (
@@ -66,12 +59,22 @@ export function StatusLabel({ status }: { status: Status }) {
 }
 
 export function PriorityIcon({ priority }: { priority: Priority }) {
-  const tone = priority === "critical" ? "red" : "grey";
+  const label = `${capitalize(priority)} priority`;
+  if (priority === "critical") return <MarkIcon label={label} icon={OctagonAlert} tone="red" />;
   return (
-    <MarkIcon
-      label={`${capitalize(priority)} priority`}
-      icon={PRIORITY_ICONS[priority]}
-      tone={tone}
-    />
+    <svg class="muted" width="16" height="16" fill="currentColor" role="img">
+      <title>{label}</title>
+      {BARS.map((bar) => (
+        <rect
+          key={bar}
+          x={4.5 * bar - 2.5}
+          y={11 - 3 * bar}
+          width="3"
+          height={2 + 3 * bar}
+          rx="1"
+          opacity={bar <= BARS_LIT[priority] ? 1 : 0.25}
+        />
+      ))}
+    </svg>
   );
 }

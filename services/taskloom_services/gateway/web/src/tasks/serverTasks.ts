@@ -1,8 +1,9 @@
-import { useMemo, useState } from "preact/hooks";
+import { useCallback, useMemo, useState } from "preact/hooks";
 import { query } from "../api/client";
 import { BLANK_CARD, LIMITS, STATUSES } from "../generated/tables";
 import type { Kind, LiveCard, Priority, Status, Task, TaskPage } from "../generated/types";
 import { cardFieldsOf, FINISHED } from "../state/cards";
+import { pause } from "../state/clock";
 import { filters } from "../state/route";
 import { announceFailure } from "../state/toasts";
 import { useLive } from "../state/useLive";
@@ -11,13 +12,17 @@ import { TASK_KINDS } from "./choices";
 
 const PAGE_SIZE = 100;
 const DESCRIPTION_MATCHES = 300;
+/** The server is not asked about a search that the next keystroke replaces. */
+const TYPING_PAUSE = 150;
 const NOTHING: TaskPage = { tasks: [], total: 0, cursor: null };
 
 /** The tasks that pass the filters, among some statuses. */
 async function listAmong(statuses: Status[], limit: number, cursor?: string): Promise<TaskPage> {
-  const { search, status, priority, kind, assignee, project } = filters.value;
+  const asked = filters.value;
+  const { search, status, priority, kind, assignee, project } = asked;
+  if (search) await pause(TYPING_PAUSE);
   const wanted = statuses.filter((each) => !status || each === status);
-  if (wanted.length === 0) return NOTHING;
+  if (wanted.length === 0 || filters.value !== asked) return NOTHING;
   return query("task.list", {
     status: wanted,
     search: search?.trim().slice(0, LIMITS.TITLE_CHARACTERS) || null,
@@ -38,20 +43,23 @@ function asCard(task: Task): LiveCard {
 /** Finished tasks are too many to hold, so they come a page at a time. */
 export function useFinishedTasks() {
   const key = JSON.stringify(filters.value);
-  const first = useLive(key, () => listAmong(FINISHED, PAGE_SIZE), { rest: SECOND }).value;
+  const { value: first, refusal } = useLive(key, () => listAmong(FINISHED, PAGE_SIZE), {
+    rest: SECOND,
+  });
   const [paged, setPaged] = useState({ ...NOTHING, key: "" });
   const loaded = paged.key === key ? paged : first;
 
-  function loadMore() {
+  // A list whose end is in view calls this whenever it changes, which is once for each page.
+  const loadMore = useCallback(() => {
     if (!loaded?.cursor) return;
     listAmong(FINISHED, PAGE_SIZE, loaded.cursor).then(
       (page) => setPaged({ ...page, key, tasks: [...loaded.tasks, ...page.tasks] }),
       announceFailure,
     );
-  }
+  }, [key, loaded]);
 
   const tasks = useMemo(() => loaded?.tasks.map(asCard) ?? [], [loaded]);
-  return { tasks, total: first?.total, loadMore };
+  return { tasks, total: first?.total ?? 0, answered: Boolean(first ?? refusal), loadMore };
 }
 
 /** Cards have no description, so the server says which tasks the search finds there. */

@@ -48,7 +48,7 @@ export function VirtualList<Item extends { id: string }>(props: Props<Item>) {
   const endIsVisible = rows.at(-1)?.index === items.length - 1;
   useEffect(() => {
     if (endIsVisible) onEndVisible?.();
-  }, [endIsVisible, items.length]);
+  }, [endIsVisible, onEndVisible]);
 
   return (
     <div class="scroll" ref={viewport}>

@@ -22,7 +22,8 @@ export const formatClock = new Intl.DateTimeFormat(undefined, { timeStyle: "shor
 export const formatSeconds = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" }).format;
 
 export function formatDuration(milliseconds: number): string {
-  if (milliseconds < MINUTE) return `${Math.max(0, Math.floor(milliseconds / SECOND))}s`;
+  if (milliseconds < SECOND) return "<1s";
+  if (milliseconds < MINUTE) return `${Math.floor(milliseconds / SECOND)}s`;
   if (milliseconds < HOUR) return `${Math.floor(milliseconds / MINUTE)}m`;
   if (milliseconds < DAY) return `${Math.floor(milliseconds / HOUR)}h`;
   return `${Math.floor(milliseconds / DAY)}d`;
