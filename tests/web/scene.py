@@ -1,6 +1,9 @@
 """Workspaces with something to look at, and the parts of the page that show it."""
 
+from taskloom import limits
+from taskloom.launch import CLEANUP
 from taskloom.tokens import Token
+from tests.support import eventually
 
 DISPATCHER = "bench"
 
@@ -47,15 +50,29 @@ class Bench:
 
     async def session(self, task, title, *, accepted=True):
         """Start one, deliver its first prompt, and return the fields that name its launch."""
-        created = await self.team.admin.create(title, task=task, assign_to=self.agent)
-        launch = {"task": task, "launch": created.launches[0].id}
-        secret = Token.generate(self.team.workspace).secret_hash
-        start = await self.send("launch.reserve", **launch, step="start", secret_hash=secret)
+        await self.team.admin.create(title, task=task, assign_to=self.agent)
+        launch, fence = await self._reserve_start(task)
         place = {"repository": "/repository", "worktree": "/worktree"}
-        await self.send("launch.record", **launch, fence=start["fence"], session=place)
+        await self.send("launch.record", **launch, fence=fence, session=place)
         deliver = await self.send("launch.reserve", **launch, step="deliver")
         await self.send("launch.record", **launch, fence=deliver["fence"], accepted=accepted)
         return launch
+
+    async def fail_to_launch(self, task, error):
+        await self.team.admin.create(task, task=task, assign_to=self.agent)
+        for _ in range(limits.LAUNCH_TRIES):
+            launch, fence = await eventually(lambda: self._reserve_start(task))
+            await self.send("launch.record", **launch, fence=fence, error=error)
+            for step in CLEANUP:
+                if fence := (await self.send("launch.reserve", **launch, step=step))["fence"]:
+                    await self.send("launch.record", **launch, fence=fence)
+
+    async def _reserve_start(self, task):
+        launch = {"task": task, "launch": (await self.team.admin.get(task)).launches[-1].id}
+        secret = Token.generate(self.team.workspace).secret_hash
+        start = await self.send("launch.reserve", **launch, step="start", secret_hash=secret)
+        assert start["fence"], start
+        return launch, start["fence"]
 
     async def say(self, launch, passages, after=0):
         entries = [{"time": "2027-01-02", "kind": kind, "text": text} for kind, text in passages]

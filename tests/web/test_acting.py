@@ -1,7 +1,9 @@
 """What people do from the page."""
 
+import pytest
 from playwright.async_api import expect
 
+from taskloom.errors import DependencyCycle
 from tests.dispatch.site import Site
 from tests.support import eventually
 from tests.web.scene import Bench, button, connection, dialog, fail, furnish, panel, section
@@ -129,6 +131,54 @@ async def test_a_task_is_created_linked_and_assigned_from_the_keyboard(page, tea
     await expect(section(page, "Details")).to_contain_text("builder")
     task = await loom.get("T-1")
     assert (task.depends_on, task.assigned_to) == (["schema"], "builder")
+
+
+async def test_a_person_claims_notes_and_completes_a_task(page_as, loom):
+    await loom.create("Sign the lease", task="lease")
+    page = await page_as("worker", "/?view=list")
+    await expect(page.get_by_text("Sign the lease")).to_be_visible()
+
+    await page.keyboard.press("j")
+    await button(page, "Claim").click()
+    await page.get_by_label("New note").fill("On my **way**.")
+    await button(page, "Add note").click()
+    await expect(section(page, "Notes").locator("strong")).to_have_text("way")
+    await button(page, "Complete").click()
+    await dialog(page).get_by_label("Deliverables").fill("lease.pdf")
+    await button(dialog(page), "Complete").click()
+
+    await expect(section(page, "Deliverables")).to_contain_text("lease.pdf")
+    await page.keyboard.press("Escape")
+    await expect(panel(page)).to_have_count(0)
+
+
+async def test_an_overdue_claim_is_released_and_a_failing_launch_tried_again(page, team, loom):
+    await loom.create("Slow", task="slow", timeout_minutes=0.001)
+    await (await team.join("builder")).claim("slow", start=True)
+    await loom.configure(retry_backoff_seconds=0)
+    bench = await Bench.open(team, "scribe")
+    await bench.fail_to_launch("broken", "No such program.")
+
+    await expect(section(page, "Failing launches")).to_contain_text("No such program.")
+    await button(page, "Launch again").click()
+    await button(section(page, "Overdue"), "Release").click()
+    await button(dialog(page), "Release").click()
+
+    await expect(page.get_by_text("Nothing needs you")).to_be_visible()
+    assert (await loom.get("slow")).status == "pending"
+
+
+async def test_a_refusal_is_shown_in_the_servers_words(page_as, loom):
+    await loom.create("Egg", task="egg")
+    await loom.create("Hen", depends_on=["egg"])
+    page = await page_as("manager", "/?task=egg")
+
+    await button(page, "Add dependency").click()
+    await dialog(page).get_by_role("option", name="Hen").click()
+
+    with pytest.raises(DependencyCycle) as refusal:
+        await loom.depend("egg", ["T-1"])
+    await expect(page.get_by_role("log")).to_contain_text(refusal.value.message)
 
 
 async def test_an_agent_is_paused_and_resumed(page_as, team, loom):

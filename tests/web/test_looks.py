@@ -26,7 +26,7 @@ VIEWS = {
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
 HOSTILE = (
-    f"{MARKUP} \u202eשלום עולם {'W' * 3000}\n\n"
+    f"{MARKUP} \u202eשלם עלם مرحب {'W' * 3000}\n\n"
     "[click](javascript:alert(3)) [data](data:text/html,x) [near](/auth/session) "
     "![pixel](https://example.com/pixel.png) [safe](https://example.com/)\n\n"
     f"| a | b |\n|--:|:-:|\n| {'x' * 500} | y |"
@@ -80,6 +80,8 @@ async def test_hostile_text_shows_as_text_and_breaks_no_layout(page, team):
             assert await page.evaluate(TOO_WIDE) == [], address
             await expect(page.locator(":is(main, aside) :is(img, script)")).to_have_count(0)
 
+    await show(page, "/")
+    await expect(section(page, "Permission requests")).to_contain_text("<U+202E>")
     await show(page, "/?view=list&task=review")
     await expect(panel(page).get_by_role("heading").first).to_contain_text(MARKUP)
     description = section(page, "Description")

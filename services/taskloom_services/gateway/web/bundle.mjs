@@ -13,7 +13,7 @@ const { metafile } = await build({
   splitting: true,
   minify: true,
   format: "esm",
-  target: ["es2022", "chrome111", "firefox121", "safari16.4"],
+  target: ["es2022", "chrome123", "firefox125", "safari17.5"],
   legalComments: "linked",
   metafile: true,
   logLevel: "warning",

@@ -7,6 +7,7 @@ import type { Cause, Task } from "../generated/types";
 import { withTask } from "../state/route";
 import { useTask } from "../state/useLive";
 import { ShellCommand } from "../ui/Empty";
+import { withControlsShown } from "../ui/format";
 import { Link } from "../ui/Link";
 import { markOf } from "./causeMarks";
 
@@ -85,7 +86,7 @@ function Message({ cause: { task, message } }: { cause: Cause }) {
 function Request({ agent, text }: { agent: string; text: string }) {
   return (
     <p class="muted">
-      {agent} asks for permission: <code class="verbatim">{text}</code>
+      {agent} asks for permission: <code class="verbatim">{withControlsShown(text)}</code>
     </p>
   );
 }

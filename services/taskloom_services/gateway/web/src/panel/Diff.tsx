@@ -1,6 +1,7 @@
 import { ChevronRight } from "lucide-preact";
 import parseDiff, { type Change, type File } from "parse-diff";
 import { useMemo } from "preact/hooks";
+import { withControlsShown } from "../ui/format";
 import { Section } from "../ui/Section";
 
 const NO_FILE = "/dev/null";
@@ -27,7 +28,7 @@ function FileDiff({ file }: { file: File }) {
     <details class="diff card" open>
       <summary class="row">
         <ChevronRight />
-        <code class="grow truncate">{pathOf(file)}</code>
+        <code class="grow truncate">{withControlsShown(pathOf(file))}</code>
         <code class="toned fixed" data-tone="green">
           +{file.additions}
         </code>
@@ -62,7 +63,7 @@ function Line({ change }: { change: Change }) {
     <tr data-tone={TONES[change.type]}>
       <td class="gutter">{before}</td>
       <td class="gutter">{after}</td>
-      <td>{change.content}</td>
+      <td>{withControlsShown(change.content)}</td>
     </tr>
   );
 }

@@ -42,3 +42,9 @@ export function formatUsage({ cost, input_tokens, output_tokens }: Usage): strin
   if (tokens > 0) return `${formatDollars(cost)} · ${formatCompact(tokens)} tokens`;
   return cost > 0 ? formatDollars(cost) : "None reported";
 }
+
+/** For text that somebody approves: a hidden change of direction can make it read as other text. */
+export function withControlsShown(text: string): string {
+  const codeOf = (control: string) => control.charCodeAt(0).toString(16).toUpperCase();
+  return text.replace(/\p{Bidi_Control}/gu, (control) => `<U+${codeOf(control).padStart(4, "0")}>`);
+}
