@@ -1,9 +1,9 @@
 """Starting a host's process."""
 
 import asyncio
+import contextlib
 import os
 import socket
-import subprocess
 import sys
 from collections.abc import Mapping
 from typing import Final
@@ -24,21 +24,34 @@ def interpreter_environment() -> dict[str, str]:
 
 
 async def spawn_host(folder: Folder, lock: int, environment: Mapping[str, str]) -> None:
+    """The environment goes by standard input, so that the agent's API keys are never on disk."""
+    # Not a pipe of asyncio's, which it closes unwritten if the starter has forked and ended first.
+    ours, theirs = socket.socketpair()
+    with ours:
+        with theirs:
+            starter = await _start(folder, lock, theirs)
+        ours.setblocking(False)
+        with contextlib.suppress(ConnectionError):  # The host has died, as its status will show.
+            variables = msgspec.json.encode(dict(environment))
+            await asyncio.get_running_loop().sock_sendall(ours, variables)
+            ours.shutdown(socket.SHUT_WR)
+    await starter.wait()
+
+
+async def _start(folder: Folder, lock: int, stdin: socket.socket) -> asyncio.subprocess.Process:
     """The socket listens before the host runs, so an order sent at once only waits its turn."""
     folder.socket.unlink(missing_ok=True)
     with socket.socket(socket.AF_UNIX) as listener, folder.log.open("ab") as log:
         with folder.socket_address() as address:
             listener.bind(address)
         listener.listen()
-        starter = await asyncio.create_subprocess_exec(
+        return await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", str(__package__), folder.path, str(listener.fileno())),
             cwd=folder.path,
             env=interpreter_environment(),
-            stdin=subprocess.PIPE,
+            stdin=stdin.fileno(),
             stdout=log,
             stderr=log,
             pass_fds=(lock, listener.fileno()),
             start_new_session=True,
         )
-    # Through a pipe, so that the agent's API keys are never on disk.
-    await starter.communicate(msgspec.json.encode(dict(environment)))
