@@ -129,6 +129,9 @@ class RecordStep(LaunchCommand):
     """For `deliver`: the journal shows receipt. With no `error` either, it is uncertain."""
     commit: Commit | None = None
     """For `commit`."""
+    patch: Text | None = None
+    """For `commit`: what the task changed, for reviewers who cannot reach the repository."""
+    patch_truncated: bool = False
     passed: bool = False
     """For `check`."""
     output: Text = ""
@@ -136,9 +139,9 @@ class RecordStep(LaunchCommand):
 
 
 class ReportedUsage(Input):
-    input_tokens: Annotated[int, Field(ge=0, le=2**48)] = 0
-    output_tokens: Annotated[int, Field(ge=0, le=2**48)] = 0
-    cost: Annotated[float, Field(ge=0, le=1e9)] = 0
+    input_tokens: Annotated[int, Field(ge=0, le=limits.SESSION_TOKENS)] = 0
+    output_tokens: Annotated[int, Field(ge=0, le=limits.SESSION_TOKENS)] = 0
+    cost: Annotated[float, Field(ge=0, le=limits.SESSION_DOLLARS)] = 0
 
 
 class AskedPermission(Input):

@@ -51,6 +51,8 @@ async def test_a_prompt_without_a_sign_of_receipt_is_sent_again_only_on_request(
 
     assert (host.status().state, host.status().last_turn.outcome) == ("suspended", "interrupted")
     assert (await host.prompt("d1", "")).evidence is Evidence.SENDING
+    assert (await host.inquire("d1")).evidence is Evidence.SENDING
+    assert (await host.inquire("d3")).evidence is Evidence.REFUSED
     assert len(hosts.heard("session/prompt")) == 1
     assert (await host.prompt("d1", "", resend=True)).evidence is Evidence.ACCEPTED
 

@@ -13,6 +13,7 @@ from taskloom_services.dispatcher.attendant import attend, put_to_rest
 from taskloom_services.dispatcher.credentials import CredentialError
 from taskloom_services.dispatcher.docket import remark
 from taskloom_services.dispatcher.git import GitError
+from taskloom_services.dispatcher.git.commands import end_leftovers
 from taskloom_services.dispatcher.host.racing import unless
 from taskloom_services.dispatcher.observer import STOPPED
 from taskloom_services.dispatcher.steps import ACTIONS
@@ -33,6 +34,7 @@ class Driver:
 
     async def run(self) -> None:
         """Until the launch is settled, or is not ours to start."""
+        await end_leftovers(self._place.path)
         async with jobs() as group:
             attending = group.create_task(attend(self._place))
             await self._take_steps()

@@ -9,7 +9,7 @@ from taskloom import limits
 from taskloom.launch import Launch
 from taskloom.link import Json
 from taskloom_services.dispatcher.docket import remark
-from taskloom_services.dispatcher.host.facts import Ending, Evidence, State, Status
+from taskloom_services.dispatcher.host.facts import Ending, Evidence, State, Status, Usage
 from taskloom_services.dispatcher.host.handle import Host
 from taskloom_services.dispatcher.workplace import Workplace
 
@@ -61,14 +61,10 @@ class _Observer:
     def _report(self, launch: Launch, status: Status) -> Json:
         newest_first = (delivery.id for delivery in reversed(launch.deliveries))
         accepted = (one for one in newest_first if self._host.evidence(one) is Evidence.ACCEPTED)
-        usage, turn = status.usage, status.last_turn
+        turn = status.last_turn
         report: Json = {
             "received": next(accepted, None),
-            "usage": {
-                "input_tokens": usage.input_tokens,
-                "output_tokens": usage.output_tokens,
-                "cost": usage.cost or 0 if usage.currency in (None, "USD") else 0,
-            },
+            "usage": _reportable(status.usage),
             "permissions": [
                 {"id": asked.id, "text": remark(asked.text)}
                 for asked in islice(status.permissions, limits.PERMISSIONS_ASKED)
@@ -82,3 +78,13 @@ class _Observer:
         if turn and turn.delivery == report["received"]:
             report["turn_ended"] = turn.detail and remark(turn.detail)
         return report
+
+
+def _reportable(usage: Usage) -> Json:
+    """The agent gives these figures, and a report that is refused would hold up its cleanup."""
+    dollars = usage.cost or 0 if usage.currency in (None, "USD") else 0
+    return {
+        "input_tokens": min(max(usage.input_tokens, 0), limits.SESSION_TOKENS),
+        "output_tokens": min(max(usage.output_tokens, 0), limits.SESSION_TOKENS),
+        "cost": min(max(dollars, 0), limits.SESSION_DOLLARS),
+    }

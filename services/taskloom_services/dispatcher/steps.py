@@ -6,13 +6,18 @@ Any of them may be cut off at any point, and is then done again from its start.
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Final, NamedTuple
 
+import structlog
+
 from taskloom.launch import DeliveryKind, Step
 from taskloom.link import Json
 from taskloom.results import Reservation
-from taskloom_services.dispatcher.git import GitError, run_command
+from taskloom_services.dispatcher.credentials import CredentialError
+from taskloom_services.dispatcher.docket import remark
+from taskloom_services.dispatcher.git import GitError, own_changes, run_command
 from taskloom_services.dispatcher.git.saving import UNFINISHED_WORK
-from taskloom_services.dispatcher.host.facts import Evidence, Receipt, Spec, State
+from taskloom_services.dispatcher.host.facts import Evidence, Spec, State
 from taskloom_services.dispatcher.host.handle import Host
+from taskloom_services.dispatcher.host.redaction import Redactor
 from taskloom_services.dispatcher.observer import report_session
 from taskloom_services.dispatcher.prompts import prompt_for
 from taskloom_services.dispatcher.workplace import StepFailed, Workplace
@@ -22,15 +27,21 @@ COMMAND_SECONDS: Final = 30 * 60
 #: What a lease allows for all the rest: git, the network, and an agent that is slow to answer.
 CHORE_SECONDS: Final = 5 * 60
 
+log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
+
 
 async def start(place: Workplace, reservation: Reservation) -> Json:
-    host = place.host or await _create_session(place, reservation)
+    found = place.host
+    spec = found.spec if found else await _set_up(place, reservation)
+    # Also for one that was found: a crash may have come between its folder and its process.
+    hosts, launch = place.office.desk.hosts, reservation.launch.id
+    host = await Host.create(hosts, launch, spec, place.environment)
     status = await host.started()
     if status.state is State.ENDED:
         raise StepFailed(status.reason)
     _, repository, app = place.equipment
     session = {
-        "runtime_session": status.session_id,
+        "runtime_session": remark(status.session_id) if status.session_id else None,
         "repository": str(repository.git.folder),
         "worktree": str(place.path),
         "branch": None if place.reviews else (await place.branch()).name,
@@ -39,18 +50,17 @@ async def start(place: Workplace, reservation: Reservation) -> Json:
     return {"session": session}
 
 
-async def _create_session(place: Workplace, reservation: Reservation) -> Host:
+async def _set_up(place: Workplace, reservation: Reservation) -> Spec:
     profile, _, app = place.equipment
     launch, desk = reservation.launch, place.office.desk
     if app:
         await place.credential.issue(app, read_only=place.reviews)
     await place.prepare(reservation.commits)
-    environment = place.environment
     if profile.setup:
-        outcome = await run_command(profile.setup, place.path, environment, COMMAND_SECONDS)
+        outcome = await run_command(profile.setup, place.path, place.environment, COMMAND_SECONDS)
         if not outcome.passed:
             raise StepFailed(f"Its setup failed. {outcome}")
-    spec = Spec(
+    return Spec(
         runtime=profile.runtime,
         command=profile.command_line(place.path),
         worktree=str(place.path),
@@ -61,7 +71,6 @@ async def _create_session(place: Workplace, reservation: Reservation) -> Host:
         review=place.reviews,
         policy=profile.permissions.policy,
     )
-    return await Host.create(desk.hosts, launch.id, spec, environment)
 
 
 async def deliver(place: Workplace, reservation: Reservation) -> Json:
@@ -69,9 +78,9 @@ async def deliver(place: Workplace, reservation: Reservation) -> Json:
     assert delivery is not None, reservation.launch.id
     if host is None:
         raise StepFailed("The session's folder is gone.")
-    receipt = Receipt(host.evidence(delivery.id))
-    untouched = receipt.evidence is Evidence.NONE and delivery.kind is DeliveryKind.FIRST
-    if not reservation.resumed or untouched:
+    if reservation.resumed or host.evidence(delivery.id) is Evidence.ACCEPTED:
+        receipt = await host.inquire(delivery.id)
+    else:
         if delivery.kind is not DeliveryKind.FIRST:
             await host.end_turn()
         if delivery.kind is DeliveryKind.RESUME:
@@ -87,7 +96,17 @@ async def commit(place: Workplace, reservation: Reservation) -> Json:
     if app := place.equipment.app:
         await place.credential.issue(app)
     worktree = await place.worktree(place.remote)
-    return {"commit": await worktree.commit(task.title)}
+    made = await worktree.commit(task.title)
+    return {"commit": made} | await _patch_of(place, made)
+
+
+async def _patch_of(place: Workplace, made: str) -> Json:
+    try:
+        changes = await own_changes(await place.repository(), await place.branch(), made)
+    except GitError:
+        return {}  # The commit is what dependents wait for, and it stands without its patch.
+    patch = Redactor(place.environment, "")(changes.patch)
+    return {"patch": patch, "patch_truncated": changes.truncated}
 
 
 async def check(place: Workplace, _reservation: Reservation) -> Json:
@@ -112,9 +131,27 @@ async def revoke(place: Workplace, _reservation: Reservation) -> Json:
 
 async def save(place: Workplace, reservation: Reservation) -> Json:
     # Before its start is recorded no agent has had a prompt, and `remove` saves what setup left.
-    if reservation.launch.branch and place.path.exists():
-        await (await place.worktree()).commit(UNFINISHED_WORK)
+    launch = reservation.launch
+    if launch.branch and place.path.exists():
+        saved = await (await place.worktree()).commit(UNFINISHED_WORK)
+        handover = (await place.docket.loom.get(launch.task)).handover
+        # The task of an abandoned launch has gone on elsewhere, and that work is the later.
+        if not launch.abandoned and not (handover and handover.commit == saved):
+            await _share(place, saved)
+    await place.credential.revoke()
     return {}
+
+
+async def _share(place: Workplace, saved: str) -> None:
+    """Let another machine go on from it. The session's token is revoked, so this takes another."""
+    try:
+        if app := place.equipment.app:
+            await place.credential.issue(app)
+        if remote := place.remote:
+            await remote.push_if_new(await place.repository(), await place.branch(), saved)
+    except (GitError, CredentialError, StepFailed) as error:
+        # It is safe on the branch, and a push that is refused for good must not stop the cleanup.
+        log.warning("unfinished work was saved, but not pushed", cause=str(error))
 
 
 async def remove(place: Workplace, _reservation: Reservation) -> Json:

@@ -36,6 +36,11 @@ class Remote:
         lease = f"--force-with-lease={branch.ref}:{tip}"
         await self._run(repository, (*_PUSH, lease), refspecs)
 
+    async def push_if_new(self, repository: Repository, branch: Branch, commit: str) -> None:
+        """Pushing an earlier commit again would make it the one that other machines go on from."""
+        if not await self._list(repository, f"{branch.recorded}{commit}"):
+            await self.push(repository, branch, commit)
+
     async def fetch_task(self, repository: Repository, branch: Branch) -> str | None:
         """Get what any machine has shared of the task, and give the latest commit."""
         if not (theirs := await self._list(repository, branch.shared, f"{branch.recorded}*")):

@@ -24,8 +24,10 @@ from taskloom_services.dispatcher.host.facts import (
 )
 from taskloom_services.dispatcher.host.folder import Folder, load, save
 from taskloom_services.dispatcher.host.journal import Journal
+from taskloom_services.dispatcher.host.redaction import Redactor
 from taskloom_services.dispatcher.host.spawning import spawn_host
 from taskloom_services.dispatcher.host.transcript import read_transcript
+from taskloom_services.foundation.processes.command import Tail
 
 RECEIPT_SECONDS: Final = 120.0
 ORDER_SECONDS: Final = 120.0
@@ -82,7 +84,7 @@ class Host:
         status = load(self._folder.status, Status) or Status()
         if alive or status.state is State.ENDED:
             return status
-        reason = f"The session's host was killed or failed. Its log is {self._folder.log}."
+        reason = f"The session's host was killed or failed. {self._last_words()}".strip()
         return replace(status, state=State.ENDED, ending=Ending.LOST, reason=reason, permissions=())
 
     def evidence(self, delivery: str) -> Evidence:
@@ -124,14 +126,15 @@ class Host:
         The answer is `REFUSED` while another turn runs, once the session has ended, and when a
         `process` host cannot claim the task. After `timeout` it is `SENDING`, and the host goes on.
         """
-        if receipt := await self._ask(orders.Prompt(delivery, text, resend), Receipt, timeout):
-            return receipt
-        status, evidence = self.status(), self.evidence(delivery)
-        if evidence in (Evidence.ACCEPTED, Evidence.SENDING):
-            return Receipt(evidence, status.reason)
-        if status.state is State.ENDED:
-            return Receipt(Evidence.REFUSED, status.reason)
-        return Receipt(Evidence.SENDING, "The session's host has not answered yet.")
+        return await self._receipt(orders.Prompt(delivery, text, resend), timeout)
+
+    async def inquire(self, delivery: str) -> Receipt:
+        """What became of a prompt whose sender may have died. Nothing is sent.
+
+        An empty journal alone proves nothing, as the host may be loading the agent for it. So only
+        the host, or its end, makes the answer `REFUSED`.
+        """
+        return await self._receipt(orders.Inquire(delivery), RECEIPT_SECONDS)
 
     async def answer(self, request: str, *, allow: bool) -> bool:
         """Answer one of `Status.permissions`. False if it no longer waits."""
@@ -164,6 +167,23 @@ class Host:
         await self.close()
         with contextlib.suppress(FileNotFoundError):
             shutil.rmtree(self._folder.path)
+
+    def _last_words(self) -> str:
+        """Cleanup deletes its log before anybody could read it."""
+        tail = Tail()
+        with contextlib.suppress(FileNotFoundError):
+            tail.add(self._folder.log.read_bytes())
+        return Redactor({}, self.spec.token)(tail.text)
+
+    async def _receipt(self, order: orders.Prompt | orders.Inquire, timeout: float) -> Receipt:
+        if receipt := await self._ask(order, Receipt, timeout):
+            return receipt
+        status, evidence = self.status(), self.evidence(order.delivery)
+        if evidence in (Evidence.ACCEPTED, Evidence.SENDING):
+            return Receipt(evidence, status.reason)
+        if status.state is State.ENDED:
+            return Receipt(Evidence.REFUSED, status.reason)
+        return Receipt(Evidence.SENDING, "The session's host has not answered yet.")
 
     async def _ask(
         self, order: orders.Order, kind: type[_Answer], timeout: float = ORDER_SECONDS

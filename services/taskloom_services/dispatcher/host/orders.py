@@ -9,6 +9,10 @@ class Prompt(Struct, tag=True):
     resend: bool
 
 
+class Inquire(Struct, tag=True):
+    delivery: str
+
+
 class Answer(Struct, tag=True):
     request: str
     allow: bool
@@ -34,4 +38,4 @@ class Watch(Struct, tag=True):
     """Answered with a byte at each change, for as long as the host lives."""
 
 
-Order = Prompt | Answer | EndTurn | Suspend | Resume | Close | Watch
+Order = Prompt | Inquire | Answer | EndTurn | Suspend | Resume | Close | Watch

@@ -78,6 +78,8 @@ class Server:
         match order:
             case orders.Prompt(delivery, text, resend):
                 return await session.prompt(delivery, text, resend)
+            case orders.Inquire(delivery):
+                return await session.inquire(delivery)
             case orders.Answer(request, allow):
                 return self._around.questions.answer(request, allow)
             case orders.Suspend():

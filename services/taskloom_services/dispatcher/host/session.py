@@ -66,6 +66,14 @@ class Session:
             return Receipt(Evidence.REFUSED, "The agent is still in its last turn.")
         return await self._delivery.receipt
 
+    async def inquire(self, delivery_id: str) -> Receipt:
+        if self._delivery and self._delivery.id == delivery_id:
+            return await self._delivery.receipt
+        evidence = self._journal.evidence(delivery_id)
+        if evidence in (Evidence.ACCEPTED, Evidence.SENDING):
+            return Receipt(evidence)
+        return Receipt(Evidence.REFUSED, "It never reached the agent.")
+
     async def end_turn(self) -> None:
         self._interrupted.set()
         await self._do(self._rest)

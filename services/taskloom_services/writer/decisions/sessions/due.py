@@ -15,9 +15,12 @@ def due_step(task: Record, launch: Launch, now: datetime) -> Step | None:
         return Step.START if _can_start(task, launch, now) else None
     if launch.state is LaunchState.STARTING:
         return Step.START
+    closing = launch.state is LaunchState.CLOSING
+    if closing and launch.failures and not launch.cleaned:
+        return Step.CLOSE  # A push that keeps failing must not keep the agent running.
     if step := _handover_step(task, launch):
         return step
-    if launch.state is LaunchState.CLOSING:
+    if closing:
         return CLEANUP[len(launch.cleaned)]
     unsent = (DeliveryState.OPEN, DeliveryState.RESERVED)
     return Step.DELIVER if launch.delivery and launch.delivery.state in unsent else None
