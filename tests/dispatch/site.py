@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import sys
 from pathlib import Path
 
 import psutil
@@ -13,7 +14,9 @@ from taskloom_services.local.program import Program
 from tests.support import eventually
 from tests.support.environment import TASKLOOM
 from tests.support.repositories import git, new_repository
+from tests.support.waiting import PATIENCE_SECONDS
 
+SCRIPTED_AGENT = Path(__file__).parents[1] / "host" / "scripted_agent.py"
 #: Keeps each prompt in $SEEN, and counts the task's runs in $RUN.
 PREAMBLE = """
 RUN=$(( $(ls "$SEEN" | grep -c "^$AGENT-$TASKLOOM_TASK-") + 1 ))
@@ -24,9 +27,16 @@ WRITE = 'echo "run $RUN" >> "$TASKLOOM_TASK.txt"; echo "did $TASKLOOM_TASK"'
 HANG = 'echo draft > draft.txt; sleep 600 & touch "$SEEN/hanging-$TASKLOOM_TASK"; wait'
 
 
+def toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {toml(each)}" for key, each in value.items()) + "}"
+    return json.dumps(value)
+
+
 class Site:
     def __init__(self, folder: Path, loom=None, env=None):
         self.folder, self.loom, self.env = folder, loom, env
+        self.patience = PATIENCE_SECONDS
         self.repository = new_repository(folder / "repository")
         self.config = self.repository / "taskloom.toml"
         self.home, self.seen = folder / "home", folder / "seen"
@@ -55,18 +65,27 @@ class Site:
         variables = {"SEEN": self.seen, "AGENT": name, "LOOM": TASKLOOM}
         lines = [
             f"[agents.{name}]",
-            *(f"{key} = {json.dumps(value)}" for key, value in fields.items()),
+            *(f"{key} = {toml(value)}" for key, value in fields.items()),
             f"[agents.{name}.variables]",
             *(f"{key} = {json.dumps(str(value))}" for key, value in variables.items()),
         ]
         self.config.write_text(self.config.read_text() + "\n".join(lines) + "\n")
 
-    async def dispatch(self, home="home"):
-        """Returns once its agents are registered."""
+    def scripted_agent(self, *turns):
+        command = [sys.executable, str(SCRIPTED_AGENT), "--turns", json.dumps(turns)]
+        self.agent(runtime="acp", command=command)
+
+    def dispatcher(self, home="home", command=(TASKLOOM,)):
+        """One that is not started yet."""
         env = self.env | {"TASKLOOM_HOME": str(self.folder / home)}
         name = f"dispatcher-{len(self.dispatchers)}"
-        child = Child(Program(name, [TASKLOOM, "dispatch"], self.repository, env), self.folder)
+        child = Child(Program(name, [*command, "dispatch"], self.repository, env), self.folder)
         self.dispatchers.append(child)
+        return child
+
+    async def dispatch(self, home="home"):
+        """Returns once its agents are registered."""
+        child = self.dispatcher(home)
         await child.start()
         await eventually(lambda: "Dispatching" in "".join(child.log.recent) or not child.pid)
         assert child.pid, child.last_words()
@@ -81,11 +100,11 @@ class Site:
             assert condition(found), found
             return found
 
-        return await eventually(holds)
+        return await eventually(holds, self.patience)
 
     async def handed_in(self, task, runs=1):
         """In review, with its commit and its check recorded."""
-        await eventually(lambda: len(self.prompts(task)) >= runs)
+        await eventually(lambda: len(self.prompts(task)) >= runs, self.patience)
         return await self.until(
             task,
             lambda now: now.status == "in_review" and not any(one.due for one in now.launches),
@@ -108,6 +127,9 @@ class Site:
 
     def on_branch(self, task, name):
         return git(self.repository, "show", f"taskloom/{task}:{name}")
+
+    async def live_keys(self):
+        return [key for key in await self.loom.list_keys() if key.task and not key.revoked_at]
 
     def leftovers(self):
         """The processes, worktrees and folders of sessions."""

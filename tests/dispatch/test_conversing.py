@@ -1,22 +1,11 @@
 """An agent that speaks ACP, and so claims and reports by itself."""
 
-import json
-import sys
-from pathlib import Path
-
 from taskloom.launch import Usage
-
-SCRIPTED_AGENT = Path(__file__).parents[1] / "host" / "scripted_agent.py"
 
 
 def loom(*arguments):
     code = f"import os, subprocess; subprocess.run([os.environ['LOOM'], *{arguments}], stdout=2)"
     return ["python", code]
-
-
-def agent(site, *turns):
-    command = [sys.executable, str(SCRIPTED_AGENT), "--turns", json.dumps(turns)]
-    site.agent(runtime="acp", command=command)
 
 
 async def prompts(site, task):
@@ -27,8 +16,7 @@ async def prompts(site, task):
 async def test_it_asks_is_reminded_and_gets_its_feedback_once_while_its_cost_adds_up(site):
     spend = {"used": 10, "size": 100, "cost": {"amount": 0.25, "currency": "USD"}}
     fetch = {"kind": "fetch", "title": "Fetch the manual"}
-    agent(
-        site,
+    site.scripted_agent(
         [loom("claim", "a"), ["permit", fetch], ["update", "usage_update", spend]],
         [["say", "Sorry"], loom("complete", "a")],
         [["say", "Fixing"], loom("note", "a", "Fixed"), loom("complete", "a")],
@@ -57,7 +45,7 @@ async def test_it_asks_is_reminded_and_gets_its_feedback_once_while_its_cost_add
 
 
 async def test_one_that_never_reports_fails_its_task_after_one_reminder(site):
-    agent(site, [loom("claim", "a"), ["say", "Hmm"]], [["say", "Hmm"]])
+    site.scripted_agent([loom("claim", "a"), ["say", "Hmm"]], [["say", "Hmm"]])
     await site.dispatch()
     await site.assign("a")
 

@@ -134,3 +134,19 @@ async def test_a_session_that_overruns_is_put_on_hold_and_its_program_is_stopped
 
     assert "has run for 0.02 minutes" in task.hold
     assert (task.assigned_to, task.launches[0].state) == ("fixer", "running")
+
+
+async def test_a_check_that_outlived_its_dispatcher_does_not_run_on_beside_the_agent(site):
+    site.agent(script=f'[ "$RUN" = 1 ] || {{ {HANG}; }}', check='touch "$SEEN/checking"; sleep 700')
+    dispatcher = await site.dispatch()
+    await site.assign("a")
+    await eventually((site.seen / "checking").exists)
+    os.kill(dispatcher.pid, signal.SIGKILL)
+    await dispatcher.wait()
+    assert "sleep 700" in str(site.leftovers())
+
+    await site.loom.reject("a", "Try harder")
+    await site.dispatch()
+    await site.hanging("a")
+
+    assert "sleep 700" not in str(site.leftovers())

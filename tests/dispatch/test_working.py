@@ -34,7 +34,7 @@ async def test_rejected_work_is_fixed_in_the_same_session_and_its_dependent_buil
     assert "did schema" in site.prompts("api")[0]
     assert site.leftovers() == []
     assert not (site.repository / "schema.txt").exists()
-    assert [key for key in await loom.list_keys() if key.task and not key.revoked_at] == []
+    assert await site.live_keys() == []
     [agent] = await loom.list_agents()
     assert (agent.online, agent.sessions, agent.running, agent.success_rate) == (True, 2, 0, 1)
 

@@ -100,6 +100,13 @@ def test_only_the_recorded_session_claims_and_the_key_gives_its_binding(shop):
     assert (task["runtime"], task["session_id"]) == ("acp", shop.launch("b").id)
 
 
+def test_a_session_cannot_claim_once_its_task_is_scheduled_for_later(shop):
+    shop.work_off()
+    shop.send("update", "a", scheduled_at="2030-01-01T01:00:00Z")
+
+    assert shop.refusal("claim", "a", by=shop.launch()).code == "TASK_SCHEDULED"
+
+
 def test_a_session_cannot_claim_once_a_dependency_is_unmet(shop):
     shop.work_off()
     shop.send("create", "first")
