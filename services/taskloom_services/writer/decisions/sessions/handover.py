@@ -2,6 +2,7 @@
 
 from taskloom import limits
 from taskloom.launch import Check, CheckState, Dispatch, Handover, Launch, Purpose, Rest, Step
+from taskloom.launch_commands import RecordStep
 from taskloom.lifecycle import WORKING, Status
 from taskloom.results import NoteKind
 from taskloom_services.writer.decisions import outcomes
@@ -43,9 +44,17 @@ def give_up(dispatch: Dispatch) -> None:
         handover.check = None
 
 
-def record_commit(turn: Turn, task: Record, handover: Handover, commit: str) -> None:
-    handover.commit = commit
-    turn.emit("task.committed", task, commit=commit, branch=handover.branch)
+def record_commit(turn: Turn, task: Record, handover: Handover, record: RecordStep) -> None:
+    handover.commit = record.commit
+    # The patch goes only in the event: on the task, every later change would store it again.
+    turn.emit(
+        "task.committed",
+        task,
+        commit=record.commit,
+        branch=handover.branch,
+        patch=record.patch,
+        patch_truncated=record.patch_truncated,
+    )
 
 
 def record_check(turn: Turn, task: Record, *, passed: bool, output: str) -> None:

@@ -84,7 +84,7 @@ def _record_chore(turn: Turn, task: Record, launch: Launch, command: RecordStep)
         if command.commit is None:
             raise _lacking("commit")
         assert task.handover is not None, task.id
-        handover.record_commit(turn, task, task.handover, command.commit)
+        handover.record_commit(turn, task, task.handover, command)
     elif launch.due is Step.CHECK:
         handover.record_check(turn, task, passed=command.passed, output=command.output)
     else:
