@@ -41,7 +41,7 @@ class PgQueuerSide:
 
 
 @contextlib.asynccontextmanager
-async def open_pgqueuer(database_url: str) -> AsyncIterator[PgQueuerSide]:
+async def open_side(database_url: str) -> AsyncIterator[PgQueuerSide]:
     async with asyncpg.create_pool(
         database_url, min_size=POOL_CONNECTIONS, max_size=POOL_CONNECTIONS, reset=_keep_session
     ) as pool:

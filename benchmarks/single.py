@@ -1,10 +1,12 @@
 """The `single` scenario: 256 callers, one call for each step of each task, until all are done."""
 
 import asyncio
+import sys
 import time
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager
+from importlib import import_module
 from typing import Protocol
+
+import uvloop
 
 CALLERS = 256
 WARM_UP_TASKS = 20
@@ -20,9 +22,6 @@ class Side(Protocol):
 
     async def states(self) -> dict[str, int]:
         """How many tasks are in each state, with `done` for the finished."""
-
-
-OpenSide = Callable[[str], AbstractAsyncContextManager[Side]]
 
 
 async def tasks_per_second(side: Side, tasks: int) -> float:
@@ -44,3 +43,12 @@ async def tasks_per_second(side: Side, tasks: int) -> float:
     if states != {"done": tasks + WARM_UP_TASKS}:
         raise RuntimeError(f"not every task was recorded as done exactly once: {states}")
     return tasks / elapsed
+
+
+async def _measure(side: str, database_url: str, tasks: int) -> float:
+    async with import_module(f"benchmarks.{side}_side").open_side(database_url) as opened:
+        return await tasks_per_second(opened, tasks)
+
+
+if __name__ == "__main__":
+    print(uvloop.run(_measure(sys.argv[1], sys.stdin.read(), int(sys.argv[2]))))

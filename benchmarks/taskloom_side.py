@@ -33,7 +33,7 @@ class TaskloomSide:
 
 
 @contextlib.asynccontextmanager
-async def open_taskloom(database_url: str) -> AsyncIterator[TaskloomSide]:
+async def open_side(database_url: str) -> AsyncIterator[TaskloomSide]:
     async with taskloom_up(database_url) as home:
         url = home.connection["url"]
         async with Client.connect(url, home.connection["token"]) as admin:

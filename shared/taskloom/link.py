@@ -6,7 +6,6 @@ import itertools
 import secrets
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any, Final, Self, TypeVar
 
 import nats.errors
@@ -50,8 +49,7 @@ _read_array: Final = Decoder(list[Raw]).decode
 _read_address: Final = Decoder(_Addressed).decode
 
 
-@dataclass(slots=True, eq=False)
-class _Call:
+class _Call(Struct, eq=False):
     request: Json
     body: bytes
     subject: str

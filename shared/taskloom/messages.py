@@ -90,7 +90,8 @@ class Catalogue(Generic[RequestT]):
             raise self._unknown(name)
         check_storable(raw)
         try:
-            return model.model_validate(raw)
+            request: RequestT = model.__pydantic_validator__.validate_python(raw)
+            return request
         except ValidationError as error:
             raise explain(error, model, raw) from None
 

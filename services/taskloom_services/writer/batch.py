@@ -165,7 +165,7 @@ class Batch:
             raise errors.IdempotencyConflict.over(item.id)
         if receipt is None:
             self._waiters.add(item)
-        return receipt and receipt.reply
+        return receipt.reply if receipt else None
 
     def _apply(self, item: Item, ledger: Ledger | None, key: str) -> bytes | None:
         if ledger is None or (caller := _caller(ledger, key)).revoked_at is not None:

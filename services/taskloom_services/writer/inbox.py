@@ -3,10 +3,10 @@
 import asyncio
 import hashlib
 from collections import deque
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Final
 
+from msgspec import Struct, field
 from msgspec.json import Encoder
 from nats.aio.msg import Msg
 
@@ -62,8 +62,7 @@ class Inbox:
         return batch
 
 
-@dataclass(slots=True, eq=False)
-class Envelope:
+class Envelope(Struct, eq=False):
     """One message's requests. It is answered when the last of them is."""
 
     sender: Sender
@@ -72,8 +71,7 @@ class Envelope:
     unanswered: int
 
 
-@dataclass(slots=True, eq=False)
-class Item:
+class Item(Struct, eq=False):
     """One request."""
 
     envelope: Envelope

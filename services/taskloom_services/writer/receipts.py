@@ -1,7 +1,9 @@
 """Finding out whether a command has been answered before."""
 
 from collections.abc import Iterable, Mapping
-from typing import Final, NamedTuple
+from typing import Final
+
+from msgspec import Struct
 
 from taskloom.subjects import Sender
 from taskloom_services.foundation.database import Connection, sql
@@ -14,7 +16,7 @@ _RECEIPTS: Final = sql("writer", "load_receipts")
 _REPLIES: Final = sql("writer", "load_replies")
 
 
-class Receipt(NamedTuple):
+class Receipt(Struct, gc=False):
     digest: int
     reply: bytes
 

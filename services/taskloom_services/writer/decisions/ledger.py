@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from taskloom.agent import Agent
 from taskloom.commands import WorkspaceSettings
 from taskloom.lifecycle import Status
@@ -13,7 +15,7 @@ from taskloom_services.writer.decisions.missing import Pool
 from taskloom_services.writer.decisions.record import Rank, Record
 
 
-class LoggedEvent(NamedTuple):
+class LoggedEvent(Struct, gc=False):
     seq: int
     type: str
     subject: str
