@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import os
 from contextlib import closing
 
 import pytest
@@ -165,6 +166,12 @@ def test_a_failed_backup_keeps_the_file_that_was_there(server):
 
     assert "no embedded database" in server.run("backup", "saved", status=1).stderr
     assert [path.read_text() for path in server.folder.glob("*saved*")] == ["Yesterday's"]
+
+
+def test_a_backup_replaces_only_a_regular_file(server):
+    os.mkfifo(server.folder / "pipe")
+
+    assert "not a regular file" in server.run("backup", "pipe", status=1).stderr
 
 
 async def test_the_operators_database_is_restored_only_when_empty(server, servers, saved):

@@ -31,7 +31,7 @@ def backup(file: Path) -> None:
         raise Refusal(f"{file} is not a regular file.", "A backup takes its file's place whole.")
     _run(back_up, file)
     size = file.stat().st_size
-    line = output.success(f"Backed up to {file} ({size / 1e6:,.1f} MB).")
+    line = output.success(f"Backed up to {file} ({size / 1000:,.0f} kB).")
     output.show({"file": str(file), "bytes": size}, lambda _: [line])
 
 
