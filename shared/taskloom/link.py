@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import itertools
+import math
 import secrets
 import time
 from collections.abc import Callable, Iterable
@@ -32,7 +33,7 @@ from taskloom.wire import UNENCODABLE, from_json, to_json
 #: A cluster's leader election can drop publishes for ten seconds, so this is well past it.
 DEFAULT_TIMEOUT: Final = 40.0
 #: Smaller than the limit, so that the writer works on one message while we prepare the next.
-JOINED_REQUESTS: Final = 128
+JOINED_REQUESTS: Final = 100
 RESEND_SECONDS: Final = (1.0, 5.0)
 _CHECK_SECONDS: Final = 0.1
 _LONG_AGO: Final = "2000-01-01T00:00:00Z"
@@ -198,7 +199,8 @@ class Link:
                 if isinstance(entry, _Call):
                     joined.setdefault(entry.subject, []).append(entry)
             for calls in joined.values():
-                await self._publish(calls, JOINED_REQUESTS)
+                messages = math.ceil(len(calls) / JOINED_REQUESTS)
+                await self._publish(calls, math.ceil(len(calls) / messages))
             for entry in outbox:
                 if isinstance(entry, list):
                     await self._publish(entry, limits.MESSAGE_REQUESTS)

@@ -19,8 +19,8 @@ from taskloom.wire import UNENCODABLE
 from taskloom_services.foundation.concurrency import set_within
 
 QUEUED_BYTES: Final = 4 * limits.MESSAGE_BYTES
-#: A batch ends with the message that takes it past this size: about a thousand plain commands.
-BATCH_BYTES: Final = 128 * limits.KIB
+#: The least and the most that end a batch: about fifty and a thousand plain commands.
+BATCH_BYTES: Final = (6 * limits.KIB, 128 * limits.KIB)
 
 _canonical_json: Final = Encoder(order="sorted").encode
 
@@ -52,9 +52,11 @@ class Inbox:
         self._filled.set()
 
     def take(self) -> list[Msg]:
-        """Whatever has queued up."""
+        """Whatever has queued up, or part of a long queue: the rest is decided while it commits."""
+        least, most = BATCH_BYTES
+        enough = min(max(self.bytes // 3, least), most)
         batch, size = [], 0
-        while self._messages and size < BATCH_BYTES:
+        while self._messages and size < enough:
             batch.append(self._messages.popleft())
             size += len(batch[-1].data)
         self.bytes -= size
