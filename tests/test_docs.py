@@ -24,7 +24,8 @@ def page(name):
 def move_rows():
     for name, move in MOVES.items():
         sources = ", ".join(status for status in Status if status in move.sources)
-        yield f"| `{name}` | {sources} | {move.target or 'the same'} | {move.who} | `{move.event}` |"
+        target = move.target or "the same"
+        yield f"| `{name}` | {sources} | {target} | {move.who} | `{move.event}` |"
 
 
 def event_rows():
@@ -63,7 +64,9 @@ def test_links_lead_to_files_that_exist(path):
     assert [target for target in targets if not (path.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("path", [ROOT / "README.md", ROOT / "docs" / "python.md"], ids=["README", "python"])
+@pytest.mark.parametrize(
+    "path", [ROOT / "README.md", ROOT / "docs" / "python.md"], ids=["README", "python"]
+)
 async def test_whole_programs_finish_the_tasks_that_they_create(path, team):
     blocks = re.findall(r"```python\n(.*?)```", path.read_text(), re.DOTALL)
     for program in [block for block in blocks if "Client.connect()" in block]:
