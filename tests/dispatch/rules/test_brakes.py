@@ -38,6 +38,15 @@ def test_the_operator_pauses_and_resumes_launching(shop):
     assert shop.refusal("agent.pause", agent="ada").code == "ACTOR_NOT_FOUND"
 
 
+def test_a_start_that_was_cut_off_is_not_made_again_while_its_agent_is_held(shop):
+    assert starts(shop, "a")
+    shop.send("agent.pause", reason="The server was restored from a backup.")
+
+    assert not starts(shop, "a")
+    shop.send("agent.resume")
+    assert shop.work_off() == ["start", "deliver"]
+
+
 def test_too_many_tasks_in_review_pause_work_but_not_their_reviews(shop):
     shop.send("workspace.configure", by="root", review_limit=1)
     shop.send("update", "a", reviewer="critic")

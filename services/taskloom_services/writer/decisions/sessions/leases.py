@@ -37,6 +37,9 @@ def reserve(turn: Turn, command: ReserveStep) -> Result:
     takes_slot = step in (Step.START, Step.DELIVER) and launch.active_since is None
     if launch.due is not step or (takes_slot and not _has_room(turn, launch, command.dispatcher)):
         return not_now
+    # A restore holds every agent, and a start that the backup caught half done may have run since.
+    if step is Step.START and turn.ledger.agents[launch.agent].hold is not None:
+        return not_now
     commits = handover.commits_for(turn, task, launch) if _merges(launch, step) else {}
     if commits is None:
         return not_now
