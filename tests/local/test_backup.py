@@ -144,6 +144,26 @@ def test_a_restore_overwrites_nothing_and_a_stopped_server_can_be_backed_up(rest
     assert restored.strays() == []
 
 
+@pytest.mark.parametrize("kept", ["postgres/data.old/PG_VERSION", "nats/jetstream/stream"])
+def test_a_restore_refuses_a_home_with_what_an_old_server_left(server, saved, kept):
+    path = server.home / kept
+    path.parent.mkdir(parents=True)
+    path.write_text("Old")
+
+    complaint = server.run("restore", str(saved), status=1).stderr
+
+    assert f"({kept.partition('/')[0]})" in complaint
+    assert path.read_text() == "Old"
+
+
+def test_a_restore_takes_the_place_of_an_empty_folder(server, saved):
+    (server.home / "postgres").mkdir(parents=True)
+
+    server.run("restore", str(saved))
+
+    assert (server.home / "postgres/data/PG_VERSION").exists()
+
+
 @pytest.mark.parametrize(
     ("spoil", "complaint"),
     [

@@ -18,7 +18,7 @@ from taskloom_services.local.backups.archive import Archive
 from taskloom_services.local.backups.tools import Tools, running
 from taskloom_services.local.files import private_folder, write_private
 from taskloom_services.local.home import Home
-from taskloom_services.local.postgres import DATA_FOLDER, Postgres
+from taskloom_services.local.postgres import Postgres
 from taskloom_services.local.settings import LocalSettings
 
 _AFTERWARDS: Final = sql("local.backups", "after_restore")
@@ -47,10 +47,15 @@ async def restore(path: Path, settings: LocalSettings, progress: Progress) -> li
 
 
 def _refuse_used(home: Home) -> None:
-    if (home.postgres / DATA_FOLDER).exists() or connection_file(home.folder).exists():
+    # Old streams would replay commands and events of a future that the backup never had.
+    found = [folder for folder in (home.postgres, home.nats) if any(folder.glob("*"))]
+    found += filter(Path.exists, [connection_file(home.folder)])
+    if found:
+        names = ", ".join(path.name for path in found)
         raise SetupError(
-            f"{home.folder} already holds a server's data, and a restore overwrites nothing. "
-            "Set TASKLOOM_HOME to an empty folder, or stop the server and move this one away."
+            f"{home.folder} already holds a server's data ({names}), and a restore overwrites "
+            "nothing. Set TASKLOOM_HOME to an empty folder, or stop the server and move that data "
+            "out of the home."
         )
 
 
@@ -84,7 +89,6 @@ async def _empty_database(
     postgres = await Postgres.prepare(scratch / "postgres", settings, progress)
     async with running(postgres, home.logs) as url:
         yield url
-    shutil.rmtree(home.postgres, ignore_errors=True)  # It has no data, as `_refuse_used` saw.
     postgres.folder.rename(home.postgres)
 
 
