@@ -115,6 +115,15 @@ async def test_a_large_graph_is_drawn_around_the_selection(page_as, team):
     await expect(graph).to_contain_text("Step 80.")
 
 
+async def test_a_tall_graph_opens_on_its_critical_path(page_as, team):
+    steps = [{"title": "Groundwork", "id": "groundwork"}]
+    steps += [{"title": f"Part {number}", "depends_on": ["groundwork"]} for number in range(40)]
+    await team.admin.create_project("Fan", steps, task="fan")
+    page = await page_as("viewer", "/?view=projects&project=fan")
+
+    await expect(section(page, "Dependency graph").get_by_text("Groundwork")).to_be_in_viewport()
+
+
 async def test_a_running_sessions_transcript_grows(page_as, team):
     bench = await Bench.open(team, "scribe")
     launch = await bench.session("essay", "Write")

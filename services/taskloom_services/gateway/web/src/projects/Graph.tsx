@@ -1,5 +1,5 @@
 import { Workflow } from "lucide-preact";
-import { useEffect, useMemo, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { NewTaskButton } from "../actions/NewTaskButton";
 import { query } from "../api/client";
 import type { LiveCard } from "../generated/types";
@@ -41,9 +41,10 @@ function Canvas({ members, criticalPath }: { members: LiveCard[]; criticalPath: 
   const byId = useMemo(() => new Map(members.map((card) => [card.id, card])), [members]);
   const shape = useMemo(() => JSON.stringify(shapeAround(members, centre)), [members, centre]);
   const drawing = useMemo(() => draw(JSON.parse(shape)), [shape]);
+  const scroller = useScrolledTo(centre, drawing);
   return (
     <>
-      <section class="graph scroll" aria-label="Dependency graph">
+      <section class="graph scroll" ref={scroller} aria-label="Dependency graph">
         <div style={{ width: `${drawing.width}px`, height: `${drawing.height}px` }}>
           <Edges drawing={drawing} criticalPath={criticalPath} />
           {drawing.nodes.map(({ id, x, y }) => {
@@ -74,6 +75,24 @@ function Canvas({ members, criticalPath }: { members: LiveCard[]; criticalPath: 
       </footer>
     </>
   );
+}
+
+/**
+ * The corner of a large drawing is often bare, so each new one starts at a task.
+ * While the drawing stays the same, it is left where the reader put it.
+ */
+function useScrolledTo(centre: string | undefined, drawing: Drawing) {
+  const scroller = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    const node = drawing.nodes.find(({ id }) => id === centre) ?? drawing.nodes[0];
+    const box = scroller.current;
+    if (!node || !box) return;
+    box.scrollTo(
+      node.x + (NODE.width - box.clientWidth) / 2,
+      node.y + (NODE.height - box.clientHeight) / 2,
+    );
+  }, [drawing]);
+  return scroller;
 }
 
 function Edges({ drawing, criticalPath }: { drawing: Drawing; criticalPath: string[] }) {
