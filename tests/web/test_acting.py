@@ -109,6 +109,21 @@ async def test_cancelling_first_shows_what_it_would_strand(page_as, loom):
     await expect(section(page, "Stuck")).to_contain_text("Deploy")
 
 
+async def test_a_task_is_reopened_and_put_on_hold(page_as, loom):
+    await loom.create("Migrate", task="migrate")
+    await loom.claim("migrate", start=True)
+    await loom.complete("migrate")
+    page = await page_as("manager", "/?task=migrate")
+
+    await button(page, "Reopen").click()
+    await button(page, "More actions").click()
+    await button(page, "Put on hold").click()
+    await dialog(page).get_by_label("Reason").fill("Wait for the backup.")
+    await button(dialog(page), "Put on hold").click()
+
+    await expect(section(page, "Questions and holds")).to_contain_text("Wait for the backup.")
+
+
 async def test_a_task_is_created_linked_and_assigned_from_the_keyboard(page, team, loom):
     await team.join("builder")
     await loom.create("Design the schema", task="schema")

@@ -9,6 +9,10 @@ import { Loaded } from "../ui/Loaded";
 import { Section } from "../ui/Section";
 import { ShortList } from "../ui/ShortList";
 
+export function cancelLabel(task: Task): string {
+  return task.kind === "project" ? "Cancel project" : "Cancel task";
+}
+
 export function CancelDialog({ task }: { task: Task }) {
   const preview = useLive(task.id, () => command("task.cancel", { task: task.id, dry_run: true }), {
     staleAfter: ({ type }) => type === "task.relinked" || type === "task.created",
@@ -17,12 +21,7 @@ export function CancelDialog({ task }: { task: Task }) {
   const send = ({ reason }: Values) =>
     command("task.cancel", { task: task.id, reason: reason?.trim() || null });
   return (
-    <FormDialog
-      title={`Cancel ${task.id}`}
-      confirm={`Cancel ${task.kind === "project" ? "project" : "task"}`}
-      look="danger"
-      send={send}
-    >
+    <FormDialog title={`Cancel ${task.id}`} confirm={cancelLabel(task)} look="danger" send={send}>
       <Loaded live={preview}>{(effects) => <Consequences effects={effects} />}</Loaded>
       <TextArea label="Reason" name="reason" placeholder="Optional" />
     </FormDialog>

@@ -19,7 +19,7 @@ import type { Task } from "../generated/types";
 import { showOverlay } from "../state/overlay";
 import { AssignDialog } from "./AssignDialog";
 import { type Action, type Offer, reporting } from "./action";
-import { CancelDialog } from "./CancelDialog";
+import { CancelDialog, cancelLabel } from "./CancelDialog";
 import { canMove, hasRole } from "./legality";
 import {
   BlockDialog,
@@ -59,9 +59,12 @@ export const reject = asking("task.reject", { label: "Reject", icon: CornerUpLef
 export const release = asking("task.release", { label: "Release", icon: LogOut }, (task) => (
   <ReleaseDialog task={task} />
 ));
-export const cancel = asking("task.cancel", { label: "Cancel task", icon: Ban }, (task) => (
-  <CancelDialog task={task} />
-));
+export const cancel: Offer = (task) =>
+  canMove(task, "task.cancel") && {
+    label: cancelLabel(task),
+    icon: Ban,
+    run: () => showOverlay(<CancelDialog task={task} />),
+  };
 export const unblock = asking(
   "task.unblock",
   { label: "Answer", icon: MessageSquareReply },

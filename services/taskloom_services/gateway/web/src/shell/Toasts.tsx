@@ -1,6 +1,7 @@
 import { CircleAlert, CircleCheck, X } from "lucide-preact";
 import { dismiss, toasts } from "../state/toasts";
 import { IconButton } from "../ui/Button";
+import { Hint } from "../ui/Hint";
 
 export function Toasts() {
   return (
@@ -8,7 +9,9 @@ export function Toasts() {
       {toasts.value.map((toast) => (
         <div key={toast} class="toast row" data-tone={toast.failed ? "red" : "green"}>
           {toast.failed ? <CircleAlert class="toned" /> : <CircleCheck class="toned" />}
-          <span class="grow">{toast.text}</span>
+          <span class="grow">
+            <Hint text={toast.text} />
+          </span>
           <IconButton icon={X} label="Dismiss" onClick={() => dismiss(toast)} />
         </div>
       ))}

@@ -1,5 +1,6 @@
 import type { LucideIcon } from "lucide-preact";
 import type { ComponentChildren } from "preact";
+import { Hint } from "./Hint";
 
 interface Props {
   icon: LucideIcon;
@@ -14,7 +15,9 @@ export function Empty({ icon: Icon, title, text, children }: Props) {
     <div class="empty">
       <Icon />
       <h2>{title}</h2>
-      <p>{text}</p>
+      <p>
+        <Hint text={text} />
+      </p>
       {children && <div class="row wrap">{children}</div>}
     </div>
   );

@@ -1,6 +1,7 @@
 import { CircleAlert, type LucideIcon } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import type { Refusal } from "../api/refusal";
+import { Hint } from "./Hint";
 import type { Tone } from "./tone";
 
 interface Props {
@@ -23,7 +24,9 @@ export function RefusalNotice({ refusal }: { refusal: Refusal }) {
   return (
     <Notice tone="red" icon={CircleAlert} role="alert">
       <p>{refusal.message}</p>
-      <p class="muted">{refusal.hint}</p>
+      <p class="muted">
+        <Hint text={refusal.hint} />
+      </p>
     </Notice>
   );
 }
