@@ -135,3 +135,13 @@ async def test_metrics_count_by_template_and_code_and_name_no_workspace(api, tea
     shown = (await api.get("/metrics")).text
     assert "confidential" not in shown
     assert team.workspace not in shown
+
+
+async def test_a_request_meant_for_another_workspace_does_nothing(api, loom):
+    def create(workspace):
+        headers = {"Taskloom-Workspace": workspace}
+        return api.post("/v1/tasks", json={"title": workspace}, headers=headers)
+
+    assert (await create("elsewhere")).status_code == 401
+    assert (await create(loom.workspace)).status_code == 201
+    assert [task.title for task in (await loom.list()).tasks] == [loom.workspace]

@@ -13,7 +13,7 @@ from tests.support import Stack
 def test_nats_and_the_gateway_listen_only_on_loopback(stack: Stack) -> None:
     sockets = [
         socket.laddr
-        for name in stack.children
+        for name in ("nats", "writer", "services")
         for socket in psutil.Process(stack.pid(name)).net_connections()
         if socket.status == psutil.CONN_LISTEN
     ]

@@ -133,7 +133,7 @@ class PartitionWriter:
         for item, reply in batch.answers:
             await self._answer(item, reply)
         for workspace, changes in commit.changes.items():
-            await self._relay.publish(workspace, changes.events)
+            self._relay.add(workspace, changes.events)
             await stream_transcripts(self._nats, workspace, changes.administration)
         await mail.acknowledge(batch.messages)
 

@@ -1,8 +1,10 @@
 """Copying committed events from the log to NATS."""
 
+import asyncio
 import itertools
+from collections import defaultdict
 from collections.abc import Iterable
-from typing import Final
+from typing import Final, NoReturn
 
 from nats.aio.client import Client
 
@@ -14,6 +16,10 @@ from taskloom_services.foundation.event_log import read_events
 from taskloom_services.foundation.replies import page_bytes
 from taskloom_services.writer.decisions.ledger import LoggedEvent
 
+#: After this many at once, the next are gathered for a moment: each delivery wakes every follower.
+BUSY_EVENTS: Final = 50
+GATHER_SECONDS: Final = 0.025
+
 _BEHIND: Final = sql("writer", "relay_behind")
 _RECORD: Final = sql("writer", "relay_record")
 
@@ -22,7 +28,24 @@ class Relay:
     def __init__(self, nats: Client, pool: Pool) -> None:
         self._nats = nats
         self._pool = pool
+        self._unpublished: defaultdict[str, list[LoggedEvent]] = defaultdict(list)
+        self._filled = asyncio.Event()
         self._unrecorded: dict[str, int] = {}
+
+    def add(self, workspace: str, events: list[LoggedEvent]) -> None:
+        if events:
+            self._unpublished[workspace] += events
+            self._filled.set()
+
+    async def run(self) -> NoReturn:
+        while True:
+            await self._filled.wait()
+            self._filled.clear()
+            waiting, self._unpublished = self._unpublished, defaultdict(list)
+            for workspace, events in waiting.items():
+                await self._publish(workspace, events)
+            if sum(map(len, waiting.values())) >= BUSY_EVENTS:
+                await asyncio.sleep(GATHER_SECONDS)
 
     async def resume(self, partition: int) -> None:
         """Publish whatever an earlier writer committed and may not have published."""
@@ -32,10 +55,10 @@ class Relay:
                     LoggedEvent(e["data"]["seq"], e["type"], e["subject"], to_json(e))
                     for e in events
                 )
-                await self.publish(workspace, logged)
+                await self._publish(workspace, logged)
                 seq = events[-1]["data"]["seq"]
 
-    async def publish(self, workspace: str, events: Iterable[LoggedEvent]) -> None:
+    async def _publish(self, workspace: str, events: Iterable[LoggedEvent]) -> None:
         for event_type, same_type in itertools.groupby(events, lambda event: event.type):
             run = list(same_type)
             bodies = (event.body for event in run)

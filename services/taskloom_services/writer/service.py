@@ -55,7 +55,7 @@ async def _write(runtime: Runtime, partition: int) -> None:
         relay = Relay(runtime.nats, runtime.pool)
         writer = PartitionWriter(partition, connection, Receipts(lookups), runtime.nats, relay)
         # The loop starts at once, so that a standby never takes a long resume for silence.
-        await together(writer.run(), _feed(runtime, partition, writer, relay))
+        await together(writer.run(), relay.run(), _feed(runtime, partition, writer, relay))
 
 
 async def _feed(runtime: Runtime, partition: int, writer: PartitionWriter, relay: Relay) -> None:

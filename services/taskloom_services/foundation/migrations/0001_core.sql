@@ -309,5 +309,6 @@ CREATE TABLE browser_passes (
 );
 
 CREATE INDEX browser_passes_by_expiry ON browser_passes (expires_at);
+CREATE INDEX browser_passes_by_key ON browser_passes (workspace, key);
 
 -- migrate: rollback

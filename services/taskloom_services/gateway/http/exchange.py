@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from fastapi import HTTPException, Request, Response
 
 from taskloom import limits
-from taskloom.errors import InvalidCommand, Unavailable
+from taskloom.errors import InvalidCommand, Unauthenticated, Unavailable
 from taskloom.link import Json, Link, wait_seconds
 from taskloom.messages import message_too_large
 from taskloom.wire import from_json, to_json
@@ -44,7 +44,12 @@ async def credential_of(request: Request) -> Credential:
 
 async def callers_link(request: Request) -> Link:
     """The link on which the bearer of the request's token or cookie speaks."""
-    return await access_of(request).link(await credential_of(request))
+    link = await access_of(request).link(await credential_of(request))
+    if request.headers.get("taskloom-workspace") not in (None, link.sender.workspace):
+        raise Unauthenticated(
+            "This browser has since signed in to another workspace.", "Load the page again."
+        )
+    return link
 
 
 async def bounded_body(request: Request) -> bytes:

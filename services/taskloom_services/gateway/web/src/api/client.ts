@@ -11,9 +11,18 @@ type Fields<Request> = Omit<Request, "id" | "type">;
 /** Set once the server has turned the session's cookie away. */
 export const sessionEnded = signal(false);
 
+let shownWorkspace: string | undefined;
+
+/** Tabs share one cookie, so another tab can sign this one in to a different workspace. */
+export function insistOnWorkspace(name: string): void {
+  shownWorkspace ??= name;
+}
+
 /** As `fetch`, but an error's status is thrown as the refusal that it carries. */
 export async function request(path: string, options?: RequestInit): Promise<Response> {
-  const response = await fetch(path, options);
+  const headers = new Headers(options?.headers);
+  if (shownWorkspace) headers.set("Taskloom-Workspace", shownWorkspace);
+  const response = await fetch(path, { ...options, headers });
   if (response.ok) return response;
   if (response.status === 401 && path.startsWith("/v1/")) sessionEnded.value = true;
   throw new Refusal(await response.json());

@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import { query, sessionEnded } from "../api/client";
+import { insistOnWorkspace, query, sessionEnded } from "../api/client";
 import type { Board, Workspace } from "../generated/types";
 import { SECOND } from "../ui/format";
 import { appliedSeq, follow } from "./feed";
@@ -18,6 +18,7 @@ export function openWorkspace(): void {
     keepFresh(
       () => query("workspace.get", {}),
       ({ value }) => {
+        if (value) insistOnWorkspace(value.workspace);
         workspace.value = value;
       },
       { staleAfter: () => false },
