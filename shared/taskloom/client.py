@@ -95,7 +95,7 @@ class Client:
     async def create(self, title: str, **fields: Unpack[options.CreateOptions]) -> Task:
         """Create a task. `id` chooses its id."""
         request = self._request("task.create", _id_as_task({"title": title, **fields}))
-        return self._task(await self._link.typed_command(request, read_task))
+        return self._task(read_task(await self._link.raw_command(request)))
 
     async def create_project(
         self,
@@ -155,7 +155,7 @@ class Client:
         claim = self._request("task.claim", {"task": task, **rest})
         request = claiming.with_deadline(self._link, claim)
         try:
-            reply = await self._link.typed_command(request, read_task)
+            reply = read_task(await self._link.raw_command(request))
         except asyncio.CancelledError:
             self._abandon(claim)
             raise
@@ -460,7 +460,7 @@ class Client:
         if self._speaks_as_holder(name, task):
             fields["attempt"] = self._attempts[task]
         request = self._request(name, {"task": task, **fields, **rest})
-        outcome = self._task(await self._link.typed_command(request, read_outcome))
+        outcome = self._task(read_outcome(await self._link.raw_command(request)))
         if outcome.status not in HELD:
             self._holding.discard(task)
         return outcome

@@ -112,10 +112,13 @@ class Link:
     def command(self, request: Json) -> asyncio.Future[Json]:
         return self._enqueue(self._commands, request, from_json)
 
-    def typed_command(self, request: Json, read: Callable[[Raw], _Reply]) -> asyncio.Future[_Reply]:
-        """Decode the reply straight into its type, without the cost of plain data first."""
-        request["sparse"] = True  # The type knows the defaults.
-        return self._enqueue(self._commands, request, read)
+    def raw_command(self, request: Json) -> asyncio.Future[Raw]:
+        """The reply as JSON, without defaults, for a caller that decodes it into its type.
+
+        Decoding a whole message's replies at once would keep the garbage collector busy.
+        """
+        request["sparse"] = True
+        return self._enqueue(self._commands, request, Raw)
 
     def query(self, request: Json) -> asyncio.Future[Json]:
         """Queries are answered in any order, so each goes under a new id."""
