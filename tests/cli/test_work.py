@@ -68,6 +68,7 @@ async def test_a_plan_gets_stuck_on_a_failure_and_finishes_after_a_retry(
     assert summary["counts"]["completed"] == 6
     dashboard = (stack.home / "workspaces" / loom.workspace / "DASHBOARD.md").read_text()
     assert "retry form" not in dashboard
+    assert "| completed | ██████████ 6/6 |" in dashboard
     tasks = {task.id: task for task in (await loom.list()).tasks if not task.is_project}
     for task in tasks.values():
         assert task.attempt == (2 if task.id == "form" else 1)

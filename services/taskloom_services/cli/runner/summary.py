@@ -1,11 +1,12 @@
 """What a run of `work` came to, and what to do next."""
 
 from collections.abc import Mapping
+from typing import Final
 
 from msgspec import convert
 
 from taskloom import limits
-from taskloom.lifecycle import Kind, Status
+from taskloom.lifecycle import WAITING, Kind, Status
 from taskloom.options import Pool
 from taskloom.task import Task
 from taskloom_services.cli import layout, phrases
@@ -13,10 +14,28 @@ from taskloom_services.cli.gateway import Gateway
 from taskloom_services.cli.output import Json, Lines, bold, dim
 from taskloom_services.foundation.holdups import held_up
 
+ROLL_UP_SECONDS: Final = 2
+
+
+def _settled_board(gateway: Gateway) -> Json:
+    """The board once finished projects have completed. Reading it also waits for DASHBOARD.md."""
+    waited: set[str] = set()
+    while True:
+        board = gateway.query("board.get")
+        finished = (
+            project["id"]
+            for project in board["projects"]
+            if project["status"] in WAITING and 0 < project["completed"] == project["total"]
+        )
+        project = next((each for each in finished if each not in waited), None)
+        if project is None:
+            return board
+        gateway.query("task.wait", task=project, wait_seconds=ROLL_UP_SECONDS)
+        waited.add(project)
+
 
 def gather(gateway: Gateway, endings: Mapping[str, str], pool: Pool, actor: str) -> Json:
-    # Reading the board also waits for DASHBOARD.md to catch up.
-    board = gateway.query("board.get")
+    board = _settled_board(gateway)
     ran: dict[str, list[str]] = {}
     for task, ending in endings.items():
         ran.setdefault(ending, []).append(task)
