@@ -211,3 +211,10 @@ async def test_another_workspaces_task_does_not_exist(loom, stack):
 
     async with stack.team() as others, caller(stack, others.token) as outsider:
         assert refusal(await outsider.get("/v1/tasks/secret")) == (404, "TASK_NOT_FOUND")
+
+
+async def test_a_sparse_reply_still_has_its_entity_tag(api):
+    created = await api.post("/v1/tasks", json={"title": "Fix login", "sparse": True})
+
+    assert (created.status_code, created.headers["etag"]) == (201, '"1"')
+    assert "description" not in created.json()["task"]

@@ -82,3 +82,19 @@ async def test_tools_say_how_to_start_the_server_and_follow_it_when_it_moves(
 
     connection_file(tmp_path).write_bytes(connection_file(stack.home).read_bytes())
     assert (await ada.call("get_context"))["you"] == "mcp-1"
+
+
+async def test_a_running_agent_whose_key_is_revoked_gets_no_other(launch, loom):
+    agent = await launch()
+    name = (await agent.call("get_context"))["you"]
+    [key] = [each.key for each in await loom.list_keys() if each.actor == name]
+
+    await loom.revoke_key(key)
+
+    async def is_disconnected():
+        await agent.refused("UNAUTHENTICATED", "get_context")
+        return True
+
+    for _ in range(3):  # The later calls reconnect.
+        await eventually(is_disconnected)
+    assert [each.key for each in await loom.list_keys() if each.actor == name] == [key]

@@ -1,8 +1,10 @@
 """The writer when Postgres refuses a commit."""
 
+import asyncio
+
 import pytest
 
-from taskloom import VersionConflict
+from taskloom import Internal, Task, VersionConflict
 from tests.support.steps import add, ids, listed, waiting_claim
 from tests.support.wire import outcome, outcomes, request
 
@@ -72,3 +74,19 @@ async def test_a_guard_is_checked_against_a_row_that_changed_behind(rig_team, ri
         await loom.claim("job", expected_version=1)
 
     assert ids(await loom.claim_next()) == ["job"]
+
+
+async def test_what_was_decided_on_top_of_a_refused_commit_takes_effect_once(rig_team, poison):
+    loom = rig_team.admin
+    names = [f"job-{number}" for number in range(600)]
+    fields = [poison if number % 200 == 50 else {"title": "Good"} for number in range(len(names))]
+
+    results = await asyncio.gather(
+        *(loom.create(task=name, **each) for name, each in zip(names, fields, strict=True)),
+        return_exceptions=True,
+    )
+
+    assert [type(each) for each in results] == [Internal if f is poison else Task for f in fields]
+    events = (await loom.list_events()).events
+    assert [event.seq for event in events] == list(range(1, 598))
+    assert {event.subject for event in events} == {e.id for e in results if isinstance(e, Task)}
