@@ -13,6 +13,7 @@ from nats.aio.msg import Msg
 from taskloom import subjects
 from taskloom.events import READYING_EVENTS
 from taskloom.link import Json, Link, wait_seconds, withdrawn
+from taskloom.waking import set_within
 
 #: Live events can be missed, so a waiting claim also tries again this often.
 RECHECK_SECONDS: Final = 2.0
@@ -56,10 +57,7 @@ async def claim_next(link: Link, claim: Json) -> Json:
             # answer with a receipt proves that no copy of this claim can still win.
             if not is_provisional(reply):
                 return reply
-            # Not `wait_for`, which swallows a cancellation that comes together with the wake-up.
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(min(left, RECHECK_SECONDS)):
-                    await woken.wait()
+            await set_within(woken, min(left, RECHECK_SECONDS))
     finally:
         with contextlib.suppress(nats.errors.Error):
             await subscription.unsubscribe()

@@ -26,6 +26,7 @@ from taskloom.messages import (
     split_by_size,
 )
 from taskloom.queries import DEFAULT_WAIT_SECONDS
+from taskloom.request_ids import rising_id
 from taskloom.subjects import Sender
 from taskloom.validation import check_storable
 from taskloom.wire import UNENCODABLE, from_json, to_json
@@ -106,8 +107,7 @@ class Link:
         return bool(self._calls)
 
     def new_id(self) -> str:
-        # Ids that rise spare the writer a search for each one's receipt.
-        return f"{time.time_ns() // 1_000_000:x}{self.sender.client}{next(self._numbers):07x}"
+        return rising_id(f"{self.sender.client}{next(self._numbers):07x}")
 
     def command(self, request: Json) -> asyncio.Future[Json]:
         return self._enqueue(self._commands, request, from_json)

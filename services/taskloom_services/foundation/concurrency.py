@@ -25,15 +25,6 @@ async def together(*coroutines: Coroutine[Any, Any, object]) -> None:
             group.create_task(coroutine)
 
 
-async def set_within(event: asyncio.Event, seconds: float | None) -> bool:
-    """Wait for the event, but no longer than this."""
-    # Not `wait_for`, which swallows a cancellation that comes together with the event.
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()
-    return event.is_set()
-
-
 def never_lose_cancellations() -> None:
     """Give this process the `wait_for` of Python 3.12.
 

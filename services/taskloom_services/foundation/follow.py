@@ -13,8 +13,9 @@ from nats.aio.msg import Msg
 from nats.js.api import AckPolicy, ConsumerConfig, DeliverPolicy
 
 from taskloom import subjects
+from taskloom.waking import set_within
 from taskloom_services.foundation import streams
-from taskloom_services.foundation.concurrency import set_within, together
+from taskloom_services.foundation.concurrency import together
 from taskloom_services.foundation.runtime import Bus, Runtime
 
 SLOW_CHECK_SECONDS: Final = 3

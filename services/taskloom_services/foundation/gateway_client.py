@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from taskloom import limits
 from taskloom.connection import START_HINT, Connection
 from taskloom.errors import LimitExceeded, Refusal, Unavailable
+from taskloom.request_ids import rising_id
 from taskloom.tokens import Token, is_sign_on_token
 
 Json = dict[str, Any]
@@ -136,4 +137,4 @@ class GatewayClient:
 
 
 def new_request_id() -> str:
-    return f"{time.time_ns() // 1_000_000:x}{os.urandom(10).hex()}"
+    return rising_id(os.urandom(10).hex())

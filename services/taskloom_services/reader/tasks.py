@@ -1,11 +1,11 @@
 """Reading one task, and the outlook for more work."""
 
 import asyncio
-import contextlib
 from typing import Final
 
 from taskloom import limits, queries
 from taskloom.results import Outlook
+from taskloom.waking import set_within
 from taskloom_services.foundation.database import sql
 from taskloom_services.reader.context import Context, Result
 
@@ -28,9 +28,7 @@ async def wait(context: Context, query: queries.Wait) -> Result:
             task = await context.task(query.task)
             if task.status in query.status or clock() >= until:
                 return {"task": task, "timed_out": task.status not in query.status}
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(min(until - clock(), RECHECK_SECONDS)):
-                    await changed.wait()
+            await set_within(changed, min(until - clock(), RECHECK_SECONDS))
 
 
 async def outlook(context: Context, query: queries.GetOutlook) -> Outlook:

@@ -15,8 +15,8 @@ from taskloom.commands import Command
 from taskloom.errors import Refusal
 from taskloom.messages import COMMANDS, DELIVERY_FIELDS, request_id
 from taskloom.subjects import Sender
+from taskloom.waking import set_within
 from taskloom.wire import UNENCODABLE
-from taskloom_services.foundation.concurrency import set_within
 
 QUEUED_BYTES: Final = 4 * limits.MESSAGE_BYTES
 #: The least and the most that end a batch: about fifty and a thousand plain commands.
