@@ -1,6 +1,7 @@
 """Fixtures for tests against real servers."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -13,6 +14,11 @@ from tests.support import Servers, Stack, StackFactory, Team
 from tests.support.model import MockModel
 from tests.support.node import install_node_tools
 from tests.support.opencode import Opencode
+
+
+def pytest_configure() -> None:
+    # Many images set it, and each process that a test starts would compile Taskloom anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(scope="session")

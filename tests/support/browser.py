@@ -7,20 +7,25 @@ import shutil
 import subprocess
 import sys
 from collections.abc import AsyncIterator
+from pathlib import Path
 from typing import Final
 
 import httpx
 from playwright.async_api import Browser, Page, async_playwright
 
 from taskloom_services.gateway.browser.page import BUILT
+from taskloom_services.local.files import locked
 
 _AXE: Final = BUILT.parent / "node_modules" / "axe-core" / "axe.min.js"
+_INSTALLING: Final = Path(sys.prefix) / "chromium.lock"
 _NAMES: Final = ("chromium", "chromium-browser", "google-chrome")
 
 
 @contextlib.asynccontextmanager
 async def chromium() -> AsyncIterator[Browser]:
-    program = _on_path() or await asyncio.to_thread(_install)
+    # Until an installation has ended, the program may be on PATH without its libraries.
+    async with locked(_INSTALLING, while_waiting=lambda: None):
+        program = _on_path() or await asyncio.to_thread(_install)
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=program)
         try:
