@@ -15,10 +15,18 @@ from tests.support.model import MockModel
 from tests.support.node import install_node_tools
 from tests.support.opencode import Opencode
 
+#: Each has a Postgres, a NATS and the services to itself.
+WORKERS_MAX = 8
+
 
 def pytest_configure() -> None:
     # Many images set it, and each process that a test starts would compile Taskloom anew.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+def pytest_xdist_auto_num_workers() -> int:
+    """More than there are cores, as a test spends much of its time waiting for its servers."""
+    return min((os.cpu_count() or 1) + 1, WORKERS_MAX)
 
 
 @pytest.fixture(scope="session")

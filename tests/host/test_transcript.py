@@ -9,7 +9,7 @@ from taskloom_services.dispatcher.host.transcript import (
     read_transcript,
 )
 
-TOKEN = Token.generate("default")
+TOKEN = Token.of("default", "lgIconCa6J2jqMtkwmlN27qhUg9cS1rKM9zGK604IMA")
 ENVIRONMENT = {"API_KEY": "sk-0123456789", "GIT_AUTHOR_NAME": "Ada Lovelace", "USE_KEY": "1"}
 
 
