@@ -97,6 +97,13 @@ class Client:
         request = self._request("task.create", _id_as_task({"title": title, **fields}))
         return self._task(read_task(await self._link.raw_command(request)))
 
+    async def create_many(
+        self, tasks: Sequence[Mapping[str, Any]], **rest: Unpack[options.Idempotent]
+    ) -> builtins.list[str]:
+        """Create tasks, each given as the fields of `create`, and return their ids."""
+        result = await self._command("task.create_many", {"tasks": tasks, **rest})
+        return list(result["created_tasks"])
+
     async def create_project(
         self,
         title: str | None = None,
@@ -194,6 +201,18 @@ class Client:
     ) -> Outcome:
         """Finish a task, or submit it if it needs a review. See `unblocked_tasks`."""
         return await self._act("task.complete", task, rest, summary=summary)
+
+    async def complete_many(
+        self, tasks: Sequence[str | Mapping[str, Any]], **rest: Unpack[options.Idempotent]
+    ) -> results.Completed:
+        """Complete tasks, all or nothing. Each is an id, or the fields of `complete`."""
+        tasks = [tasks] if isinstance(tasks, str) else tasks
+        given = ({"task": each} if isinstance(each, str) else each for each in tasks)
+        reports = [{"attempt": self._attempts.get(each.get("task", "")), **each} for each in given]
+        result = await self._command("task.complete_many", {"tasks": reports, **rest})
+        completed = convert(result, results.Completed)
+        self._holding -= {each["task"] for each in reports} - {*completed.submitted_tasks}
+        return completed
 
     async def fail(self, task: str, reason: str, **guards: Unpack[options.Guards]) -> Outcome:
         """End an attempt as failed. See `stuck_tasks`."""

@@ -48,16 +48,20 @@ class Command(Request):
             cls.role = move.role
 
 
-class TaskCommand(Command):
-    """A command on one task that exists."""
-
-    returns: ClassVar[type[results.OneTask]] = results.OneTask
+class Target(Input):
+    """A task that exists, and what the caller believes of it."""
 
     task: Reference
     expected_version: Counter | None = None
     """Refuse with VERSION_CONFLICT unless the task is at this version."""
     attempt: Counter | None = None
     """Refuse with CLAIM_LOST unless this is the task's current attempt."""
+
+
+class TaskCommand(Target, Command):
+    """A command on one task that exists."""
+
+    returns: ClassVar[type[results.OneTask]] = results.OneTask
 
 
 class TaskFields(Input):
@@ -103,6 +107,20 @@ class Create(Command, NewTask):
     """The id to give it. The default is the next free `T-<n>`."""
 
 
+class ListedTask(NewTask):
+    """One of several new tasks."""
+
+    id: NewId | None = None
+
+
+class CreateMany(Command):
+    """Create tasks in order, all or nothing. Each may depend on those before it."""
+
+    returns = results.Created
+    type: Literal["task.create_many"] = "task.create_many"
+    tasks: Annotated[list[ListedTask], Field(max_length=limits.BULK_TASKS, fail_fast=True)]
+
+
 class Update(TaskCommand, TaskFields):
     """Change the fields that are given. `depends_on` replaces the task's dependencies."""
 
@@ -124,10 +142,9 @@ class Patch(Update):
     deliverables: Lines = Field(default_factory=list)
 
 
-class PlannedTask(NewTask):
+class PlannedTask(ListedTask):
     """One task of a plan. Its `project` may name a nested project in the same plan."""
 
-    id: NewId | None = None
     depends_on_indices: Indices = Field(default_factory=list)
     """Positions in the plan's `tasks`, from 0."""
 
@@ -231,24 +248,32 @@ class Unblock(TaskCommand):
     type: Literal["task.unblock"] = "task.unblock"
 
 
-class Report(TaskCommand):
-    """A command that hands work in."""
+class Report(Target):
+    """Work that is handed in."""
 
     summary: Text | None = None
     deliverables: Lines = Field(default_factory=list)
 
 
-class Submit(Report):
+class Submit(Report, TaskCommand):
     """Hand work in for review."""
 
     type: Literal["task.submit"] = "task.submit"
 
 
-class Complete(Report):
+class Complete(Report, TaskCommand):
     """Finish a task, or submit it if it needs a review."""
 
     returns = results.Effects
     type: Literal["task.complete"] = "task.complete"
+
+
+class CompleteMany(Command):
+    """Apply `task.complete` to each task in order, all or nothing."""
+
+    returns = results.Completed
+    type: Literal["task.complete_many"] = "task.complete_many"
+    tasks: Annotated[list[Report], Field(max_length=limits.BULK_TASKS, fail_fast=True)]
 
 
 class Reject(TaskCommand):

@@ -20,6 +20,8 @@ MESSAGE_BYTES: Final = 8 * MIB
 # What the bundled NATS server carries. A reply repeats the request's text and adds to it.
 TRANSPORT_BYTES: Final = 32 * MIB
 
+#: In one `task.create_many` or `task.complete_many`.
+BULK_TASKS: Final = 1_000
 PROJECT_TASKS: Final = 10_000
 PROJECT_DEPTH: Final = 8
 TASK_DEPENDENCIES: Final = 1_000

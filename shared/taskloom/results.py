@@ -51,6 +51,17 @@ class Claimed(Struct):
     tasks: list[Task]
 
 
+class Created(Struct):
+    created_tasks: list[str]
+    """The ids, in the order of the request."""
+
+
+class Completed(Struct):
+    submitted_tasks: list[str]
+    """Those that went to review instead."""
+    unblocked_tasks: list[str]
+
+
 class Plan(Struct):
     project: Task
     tasks: list[Task]

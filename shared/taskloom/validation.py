@@ -66,6 +66,12 @@ def plan_label(index: int, task_id: object, title: object) -> str:
     return f"tasks[{index}]" + (f" ({_short(name)})" if isinstance(name, str) and name else "")
 
 
+def blame_item(refusal: Refusal, index: int, task_id: str | None, title: str | None = None) -> None:
+    """Make a refusal say which of a request's `tasks` it is about."""
+    refusal.message = f"In {plan_label(index, task_id, title)}: {refusal.message}"
+    refusal.details["index"] = index
+
+
 def _find_unstorable(raw: object, depth: int = 0) -> tuple[Location, str] | None:
     """The first place whose text cannot be stored, and the character that cannot."""
     if isinstance(raw, str):

@@ -40,8 +40,10 @@ async def test_the_help_lists_every_command_and_each_has_its_own() -> None:
     [
         name
         for name, model in COMMANDS.models.items()
-        # `import` takes its fields from a file.
-        if name.startswith("task.") and model.role is not Role.SYSTEM and name != "task.import"
+        # Those that list many tasks come from a file, through `import` and `plan`.
+        if name.startswith("task.")
+        and model.role is not Role.SYSTEM
+        and "tasks" not in model.model_fields
     ],
 )
 def test_every_field_of_a_task_command_has_an_option(name: str) -> None:

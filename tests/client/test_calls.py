@@ -35,6 +35,27 @@ async def test_results_are_typed(loom):
     assert await loom.get(task.id) == task
 
 
+async def test_tasks_are_made_claimed_and_completed_in_bulk(loom):
+    ids = await loom.create_many([{"title": "A"}, {"title": "B"}])
+    [last] = await loom.create_many([{"title": "C", "depends_on": ids}])
+    await loom.claim_next(count=10, start=True)
+
+    done = await loom.complete_many([ids[0], {"task": ids[1], "summary": "Done"}])
+
+    assert done.unblocked_tasks == [last]
+    assert (await loom.get(ids[1])).summary == "Done"
+
+
+async def test_a_bulk_completion_carries_the_attempt_of_each_claim(loom):
+    ids = await loom.create_many([{"title": "A"}])
+    await loom.claim(ids[0], start=True)
+    await loom.command("task.release", task=ids[0])
+    await loom.command("task.claim", task=ids[0], start=True)
+
+    with pytest.raises(ClaimLost):
+        await loom.complete_many(ids)
+
+
 async def test_a_patch_changes_fields_and_status_together(loom):
     await add(loom, "job")
 

@@ -59,6 +59,8 @@ ROUTES: Final = [
     Route("POST",   "/v1/tasks",              commands.Create, _CHOSEN_ID | _ASSIGNMENT,
           creates=True, location="/v1/tasks/{task[id]}"),
     Route("POST",   "/v1/tasks/claim-next",   commands.ClaimNext),
+    Route("POST",   "/v1/tasks/create-many",  commands.CreateMany, creates=True),
+    Route("POST",   "/v1/tasks/complete-many", commands.CompleteMany),
     Route("GET",    _TASK,                    queries.GetTask),
     Route("PATCH",  _TASK,                    commands.Patch, {"status": "move_to"} | _ASSIGNMENT),
     *_VERBS,

@@ -3,7 +3,7 @@
 from typing import Final
 
 from taskloom import errors
-from taskloom.commands import TaskCommand
+from taskloom.commands import Target, TaskCommand
 from taskloom.lifecycle import HELD, MOVES, Role, Status, Who, allowed_commands, allows
 from taskloom.messages import require_role
 from taskloom_services.writer.decisions.record import Record
@@ -19,22 +19,26 @@ def current_task(turn: Turn, command: TaskCommand) -> Record:
 
 def movable_task(turn: Turn, command: TaskCommand) -> Record:
     """The command's task, if the lifecycle table lets this caller make the move."""
-    task = turn.task(command.task)
-    who = MOVES[command.type].who
+    return check_move(turn, command, command.type)
+
+
+def check_move(turn: Turn, target: Target, move: str) -> Record:
+    task = turn.task(target.task)
+    who = MOVES[move].who
     if who is Who.REVIEWER and task.reviewer != turn.caller.actor and not turn.by_manager:
         raise _not_a_reviewer(turn, task)
-    _check_current(task, command)
-    if not is_repeat(task, command):
-        _check_status(task, command.type)
+    _check_current(task, target)
+    if not is_repeat(task, move):
+        _check_status(task, move)
     _check_caller(turn, task, who)
     return task
 
 
-def is_repeat(task: Record, command: TaskCommand) -> bool:
+def is_repeat(task: Record, move: str) -> bool:
     """The two moves that succeed, changing nothing, when they have already been made."""
-    if command.type == "task.cancel":
+    if move == "task.cancel":
         return task.status is Status.CANCELLED
-    return command.type == "task.approve" and task.approved_by is not None
+    return move == "task.approve" and task.approved_by is not None
 
 
 def check_holder(turn: Turn, task: Record) -> None:
@@ -83,7 +87,7 @@ def listing(ids: list[str]) -> str:
     return ", ".join(ids[:IDS_SHOWN]) + more
 
 
-def _check_current(task: Record, command: TaskCommand) -> Record:
+def _check_current(task: Record, command: Target) -> Record:
     if command.expected_version not in (None, task.version):
         raise errors.VersionConflict(
             f"{task.id} is at version {task.version}, not {command.expected_version}.",

@@ -1,10 +1,12 @@
 """Creating tasks."""
 
+from collections.abc import Container, Iterable, Iterator
 from typing import Final
 
 from taskloom import commands, errors
 from taskloom.overview import outline
 from taskloom.task import Progress
+from taskloom.validation import blame_item
 from taskloom_services.writer.decisions import claims, links
 from taskloom_services.writer.decisions.cycles import refuse_cycles
 from taskloom_services.writer.decisions.record import Record
@@ -21,28 +23,62 @@ IDS_READ_AHEAD: Final = 500
 
 
 def create(turn: Turn, command: commands.Create) -> Result:
-    task = new_task(turn, command.task or next_id(turn), command)
-    if command.depends_on:
-        links.add_edges(turn, task, command.depends_on, command.until)
-    if command.project is not None:
-        links.join_project(turn, task, command.project)
-        # Only its project waits for a new task, and that waits for the task's siblings already.
-        beyond_siblings = any(turn.task(each).project != task.project for each in task.depends_on)
-        if beyond_siblings or command.project == task.id:
-            refuse_cycles(turn, [task])
-        if task.is_project:
-            links.check_depth(turn, task)
-    claims.assign_new(turn, log_creation(turn, task), command)
+    task = _create(turn, command.task or next_id(turn), command)
+    if _may_close_a_cycle(turn, task):
+        refuse_cycles(turn, [task])
     return {"task": task}
 
 
-def next_id(turn: Turn) -> str:
+def create_many(turn: Turn, command: commands.CreateMany) -> Result:
+    turn.need(named_ids(command.tasks))
+    need_ids(turn, len(command.tasks))
+    chosen = {fields.id for fields in command.tasks}
+    created: list[Record] = []
+    try:
+        for fields in command.tasks:
+            created.append(_create(turn, fields.id or next_id(turn, chosen), fields))
+    except errors.Refusal as refusal:
+        blame_item(refusal, len(created), fields.id, fields.title)
+        raise
+    if suspects := [task for task in created if _may_close_a_cycle(turn, task)]:
+        refuse_cycles(turn, suspects)
+    return {"created_tasks": [task.id for task in created]}
+
+
+def _create(turn: Turn, task_id: str, fields: commands.NewTask) -> Record:
+    task = new_task(turn, task_id, fields)
+    if fields.depends_on:
+        links.add_edges(turn, task, fields.depends_on, fields.until)
+    if fields.project is not None:
+        links.join_project(turn, task, fields.project)
+        if fields.project == task.id:
+            refuse_cycles(turn, [task])
+        if task.is_project:
+            links.check_depth(turn, task)
+    claims.assign_new(turn, log_creation(turn, task), fields)
+    return task
+
+
+def _may_close_a_cycle(turn: Turn, new: Record) -> bool:
+    """Only its project waits for a new task, and that waits for the task's siblings already."""
+    return new.project is not None and any(
+        turn.task(each).project != new.project for each in new.depends_on
+    )
+
+
+def named_ids(tasks: Iterable[commands.ListedTask]) -> Iterator[str]:
+    for task in tasks:
+        yield from filter(None, (task.id, task.project, *task.depends_on))
+
+
+def next_id(turn: Turn, chosen: Container[str | None] = ()) -> str:
+    """The counter's next id that is neither taken nor `chosen` by the same command."""
     while True:
         task_id = f"T-{turn.next_number}"
         if task_id not in turn.ledger.tasks:
             need_ids(turn, IDS_READ_AHEAD)
         turn.next_number += 1
-        if turn.find(task_id) is None:
+        if turn.find(task_id) is None and task_id not in chosen:
             return task_id
 
 

@@ -29,6 +29,7 @@ from taskloom_services.writer.decisions.turn import Result, Turn
 
 DECISIONS: Final[Mapping[type[commands.Command], Callable[[Turn, Any], Result]]] = {
     commands.Create: creation.create,
+    commands.CreateMany: creation.create_many,
     commands.CreateProject: plans.create_project,
     commands.Update: editing.update,
     commands.Patch: lambda turn, command: patching.patch(decide, turn, command),
@@ -45,6 +46,7 @@ DECISIONS: Final[Mapping[type[commands.Command], Callable[[Turn, Any], Result]]]
     commands.Unblock: claims.unblock,
     commands.Submit: outcomes.submit,
     commands.Complete: outcomes.complete,
+    commands.CompleteMany: outcomes.complete_many,
     commands.Approve: outcomes.approve,
     commands.Reject: outcomes.reject,
     commands.Fail: outcomes.fail,

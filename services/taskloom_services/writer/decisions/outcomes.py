@@ -1,31 +1,49 @@
 """How work ends: review, completion, failure and cancellation, and the ways back from them."""
 
-from taskloom import commands
+from taskloom import commands, errors
 from taskloom.lifecycle import OPEN, Status
 from taskloom.overview import outline
 from taskloom.results import NoteKind
+from taskloom.validation import blame_item
 from taskloom_services.writer.decisions import checks, status
 from taskloom_services.writer.decisions.claims import requeued
 from taskloom_services.writer.decisions.record import Record
 from taskloom_services.writer.decisions.sessions import assignment, guards
 from taskloom_services.writer.decisions.turn import Result, Turn
-from taskloom_services.writer.decisions.waiting import tell_dependents
+from taskloom_services.writer.decisions.waiting import need_waits, tell_dependents
 
 
 def submit(turn: Turn, command: commands.Submit) -> Result:
-    return {"task": _send_to_review(turn, _reported(turn, command))}
+    return {"task": _send_to_review(turn, _reported(turn, command, command.type))}
 
 
-def complete(turn: Turn, command: commands.Complete) -> Result:
-    task = _reported(turn, command)
+def complete(turn: Turn, report: commands.Report) -> Result:
+    task = _reported(turn, report, "task.complete")
     if task.review_required or (task.dispatch and guards.hold_for_check(task.dispatch)):
         return {"task": _send_to_review(turn, task), "unblocked_tasks": []}
     return finish(turn, task, NoteKind.SUMMARY, task.summary)
 
 
-def _reported(turn: Turn, command: commands.Report) -> Record:
-    task = turn.change(checks.movable_task(turn, command))
-    task.summary, task.deliverables = command.summary, command.deliverables
+def complete_many(turn: Turn, command: commands.CompleteMany) -> Result:
+    named = [report.task for report in command.tasks]
+    turn.need(named)
+    need_waits(turn, filter(None, map(turn.find, named)))
+    submitted, unblocked = [], []
+    for index, report in enumerate(command.tasks):
+        try:
+            result = complete(turn, report)
+        except errors.Refusal as refusal:
+            blame_item(refusal, index, report.task)
+            raise
+        if result["task"].status is Status.IN_REVIEW:
+            submitted.append(report.task)
+        unblocked += result["unblocked_tasks"]
+    return {"submitted_tasks": submitted, "unblocked_tasks": unblocked}
+
+
+def _reported(turn: Turn, report: commands.Report, move: str) -> Record:
+    task = turn.change(checks.check_move(turn, report, move))
+    task.summary, task.deliverables = report.summary, report.deliverables
     return task
 
 
@@ -46,7 +64,7 @@ def finish(turn: Turn, task: Record, kind: NoteKind, text: str | None) -> Result
 
 def approve(turn: Turn, command: commands.Approve) -> Result:
     task = checks.movable_task(turn, command)
-    if checks.is_repeat(task, command):
+    if checks.is_repeat(task, command.type):
         return {"task": assignment.hurry(turn, task), "unblocked_tasks": []}
     guards.check_approvable(task)
     task = turn.change(task)
@@ -88,7 +106,7 @@ def cancel(turn: Turn, command: commands.Cancel) -> Result:
 
 def _cancel(turn: Turn, command: commands.Cancel) -> Result:
     task = checks.movable_task(turn, command)
-    if checks.is_repeat(task, command):
+    if checks.is_repeat(task, command.type):
         task = assignment.hurry(turn, task)
         return {"task": task, "stuck_tasks": [], "unblocked_tasks": [], "cancelled_tasks": []}
     members = turn.descendants(task)

@@ -8,7 +8,7 @@ from typing import Final
 from taskloom import errors
 from taskloom.commands import CreateProject, PlannedTask
 from taskloom.lifecycle import Kind
-from taskloom.validation import plan_label
+from taskloom.validation import blame_item, plan_label
 from taskloom_services.writer.decisions import claims, creation, editing, links
 from taskloom_services.writer.decisions.cycles import refuse_cycles
 from taskloom_services.writer.decisions.record import Record
@@ -74,8 +74,7 @@ def _with_defaults(command: CreateProject) -> list[PlannedTask]:
 
 def _mentioned_ids(command: CreateProject) -> Iterator[str]:
     yield from filter(None, (command.task, command.project, command.parent, *command.depends_on))
-    for task in command.tasks:
-        yield from filter(None, (task.id, task.project, *task.depends_on))
+    yield from creation.named_ids(command.tasks)
 
 
 def _project(turn: Turn, command: CreateProject) -> tuple[Record, bool]:
@@ -83,7 +82,7 @@ def _project(turn: Turn, command: CreateProject) -> tuple[Record, bool]:
         return turn.project(command.project), False
     if command.task is not None and command.skip_existing and turn.find(command.task):
         return turn.project(command.task), False
-    project_id = command.task or _next_free_id(turn, {task.id for task in command.tasks})
+    project_id = command.task or creation.next_id(turn, {task.id for task in command.tasks})
     unscheduled = command.model_copy(update={"scheduled_at": None})
     return creation.new_task(turn, project_id, unscheduled), True
 
@@ -114,14 +113,10 @@ def _new_tasks(
     for index, task in enumerate(planned):
         if index not in existing:
             with _naming(index, task):
-                new[index] = creation.new_task(turn, task.id or _next_free_id(turn, chosen), task)
+                new[index] = creation.new_task(
+                    turn, task.id or creation.next_id(turn, chosen), task
+                )
     return new
-
-
-def _next_free_id(turn: Turn, chosen: set[str | None]) -> str:
-    while (task_id := creation.next_id(turn)) in chosen:
-        pass
-    return task_id
 
 
 def _edges(index: int, task: PlannedTask, ids: list[str]) -> list[str]:
@@ -208,6 +203,5 @@ def _naming(index: int, task: PlannedTask) -> Iterator[None]:
     try:
         yield
     except errors.Refusal as refusal:
-        refusal.message = f"In {plan_label(index, task.id, task.title)}: {refusal.message}"
-        refusal.details["index"] = index
+        blame_item(refusal, index, task.id, task.title)
         raise

@@ -62,6 +62,14 @@ def tell_dependents(turn: Turn, tasks: list[Record], event: dict[str, Any]) -> R
     return refresh(turn, turn.dependents(tasks), event)
 
 
+def need_waits(turn: Turn, tasks: Iterable[Record]) -> None:
+    """Load what closing these tasks will look at. One by one, each would restart the decision."""
+    level = turn.dependents(tasks)
+    while level:
+        turn.need(dependency for task in level for dependency in task.depends_on)
+        level = turn.members(task for task in level if task.is_project)
+
+
 def refresh(turn: Turn, tasks: Iterable[Record], event: dict[str, Any]) -> Ripple:
     """Work out again what these tasks, and the members of those that are projects, wait for."""
     ripple = Ripple()

@@ -37,7 +37,7 @@ def check_session_key(turn: Turn, command: commands.Command, own_task: str) -> N
 def _only_files_tasks(command: commands.Command) -> bool:
     if isinstance(command, commands.CreateProject):
         return not command.skip_existing  # That adds edges to tasks that exist.
-    return isinstance(command, commands.Create)
+    return isinstance(command, commands.Create | commands.CreateMany)
 
 
 def is_kept_for_a_session(task: Record) -> bool:
