@@ -11,6 +11,7 @@ from taskloom.messages import COMMANDS
 from taskloom.results import Key
 from taskloom.subjects import FIRST_WORKSPACE
 from taskloom_services.projector.cards import fold, touched_tasks
+from taskloom_services.projector.events import task_events
 from taskloom_services.projector.history import Traffic
 from taskloom_services.writer.decisions.decide import decide
 from taskloom_services.writer.decisions.missing import Missing
@@ -152,7 +153,7 @@ class World:
         self.emitted = [json.loads(event.body) for event in changes.events[events:]]
         self.events += self.emitted
         self.notes += changes.notes[notes:]
-        about_tasks = [event for event in self.emitted if event["type"].startswith("task.")]
-        cards = {name: self.cards[name] for name in touched_tasks(about_tasks)}
+        about_tasks = task_events([json.dumps(self.emitted).encode()])
+        cards = {name: self.cards.get(name) for name in touched_tasks(about_tasks)}
         fold(cards, about_tasks, Traffic())
         self.cards |= cards

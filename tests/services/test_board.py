@@ -1,9 +1,12 @@
 """The board: as DASHBOARD.md, as snapshots on NATS, and rebuilt from the log."""
 
+import random
+
 import pytest
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
+from taskloom import Priority
 from taskloom.lifecycle import Status
 from taskloom_services.foundation.event_log import RUNS_PER_READ
 from tests.support import eventually
@@ -140,7 +143,7 @@ async def test_a_rebuild_repairs_a_board_that_is_stuck_far_behind(rig, rig_team,
     await add(loom, "job")
     await rig.start("projector")
     await current_board(loom)
-    await rig_database.execute("DELETE FROM board_cards WHERE workspace = $1", loom.workspace)
+    await rig_database.execute("DELETE FROM board_decks WHERE workspace = $1", loom.workspace)
     for _ in range(RUNS_PER_READ + 1):
         await loom.note("job", "The board has no card for this")
 
@@ -184,3 +187,15 @@ async def test_a_project_whose_tasks_are_all_cancelled_needs_attention(loom):
 
     [cause] = (await current_board(loom)).attention
     assert (cause.kind, cause.task) == ("empty_project", "project")
+
+
+async def test_up_next_is_in_order_though_neighbouring_tasks_share_a_row(loom):
+    chance = random.Random(0)
+    tasks = [{"id": f"t{each}", "priority": chance.choice(list(Priority))} for each in range(300)]
+    await plan(loom, "p", *tasks)
+
+    for _ in range(3):
+        ready = [task.id for task in (await loom.list(ready=True, limit=20)).tasks]
+        assert [card.id for card in (await current_board(loom)).up_next] == ready
+        for task in ready:
+            await finish(loom, task)

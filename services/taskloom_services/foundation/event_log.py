@@ -17,7 +17,12 @@ _EVENT_RUNS: Final = sql("foundation", "event_runs")
 
 async def read_events(database: Database, workspace: str, after: int) -> list[RawEvent]:
     """The next events, with no gap. An empty list means that the log ends at `after`."""
-    return events_after(after, await database.fetch(_EVENT_RUNS, workspace, after, RUNS_PER_READ))
+    return events_after(after, await read_runs(database, workspace, after))
+
+
+async def read_runs(database: Database, workspace: str, after: int) -> list[asyncpg.Record]:
+    """The next runs, each with its `last_seq` and its `events` as JSON."""
+    return await database.fetch(_EVENT_RUNS, workspace, after, RUNS_PER_READ)
 
 
 def events_after(after: int, runs: Iterable[asyncpg.Record]) -> list[RawEvent]:

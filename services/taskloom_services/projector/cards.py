@@ -1,17 +1,18 @@
 """What the board knows of each task, and how events change that."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
 from typing import Final
 
-from taskloom.lifecycle import CLOSED, HELD, PRIORITY_RANK, WAITING, WORKING, Kind, Status
+from msgspec import Struct
+
+from taskloom.launch import Alert
+from taskloom.lifecycle import CLOSED, PRIORITY_RANK, WAITING, WORKING, Kind, Status
 from taskloom.results import CauseKind
 from taskloom_services.foundation.causes import one_line
-from taskloom_services.foundation.event_log import RawEvent
-from taskloom_services.projector.history import Stint, Traffic, stints_after
+from taskloom_services.projector.events import Event, Moment
+from taskloom_services.projector.history import STINTS_KEPT, Stint, Traffic
 
 
 class Section(StrEnum):
@@ -21,33 +22,32 @@ class Section(StrEnum):
     BLOCKED = "blocked"
     PROJECTS = "projects"
     CLOSED_PROJECTS = "closed_projects"
+    UNLISTED = "unlisted"
 
 
-class Dimension(StrEnum):
-    PRIORITY = "priority"
-    PROJECT = "project"
-    AGENT = "agent"
-    ATTENTION = "attention"
+# Plain strings, because looking up an enum's member costs as much as the rest of a comparison.
+_PROJECT: Final = Kind.PROJECT.value
+_BLOCKED: Final = Status.BLOCKED.value
+_FAILED: Final = Status.FAILED.value
+_IN_REVIEW: Final = Status.IN_REVIEW.value
+_RANKS: Final = {priority.value: rank for priority, rank in PRIORITY_RANK.items()}
+#: Where a task that needs nobody is listed.
+_SECTIONS: Final[dict[str, Section]] = {
+    **dict.fromkeys(Status, Section.UNLISTED),
+    **dict.fromkeys(WORKING, Section.ACTIVE),
+    Status.PENDING: Section.UP_NEXT,
+    Status.BLOCKED: Section.BLOCKED,
+}
 
 
-Tally = tuple[Dimension, str, str]
-"""A dimension, a name in it, and a status."""
-
-_CREDITED: Final = HELD | {Status.COMPLETED, Status.FAILED}
-_EVENT_FIELDS: Final = ("kind", "project")
-
-
-@dataclass(slots=True)
-class TaskCard:
-    """The columns of `board_cards` in their order, up to `workspace`."""
-
-    number: int
-    since: datetime
+class TaskCard(Struct, omit_defaults=True, gc=False):
     id: str
+    number: int
+    since: Moment
+    status: str
+    kind: str
     title: str = ""
-    status: str = Status.PENDING
     priority: int = 0
-    kind: str = Kind.OTHER
     project: str | None = None
     assignee: str | None = None
     reason: str | None = None
@@ -55,133 +55,134 @@ class TaskCard:
     overdue: bool = False
     on_hold: bool = False
     retrying: bool = False
-    stuck_on: Sequence[str] = ()
-    alert: Sequence[str] = ()
-    """The kind, message and command of what its sessions need, if anything."""
-    stints: Sequence[Stint] = ()
+    stuck_on: tuple[str, ...] = ()
+    alert: Alert | None = None
+    stints: tuple[Stint, ...] = ()
 
     @property
     def trouble(self) -> CauseKind | None:
         """Why it needs somebody, if it does."""
         if self.alert:
-            return CauseKind(self.alert[0])
+            return CauseKind(self.alert.kind)
         if self.status in WAITING:
             return CauseKind.HOLD if self.on_hold else CauseKind.STUCK if self.stuck_on else None
-        if self.status in WORKING:
-            return CauseKind.OVERDUE if self.overdue else None
-        if self.status == Status.FAILED:
+        if self.status == _FAILED:
             return None if self.retrying else CauseKind.FAILED
-        return CauseKind.REVIEW if self.status == Status.IN_REVIEW else None
+        if self.status == _IN_REVIEW:
+            return CauseKind.REVIEW
+        return CauseKind.OVERDUE if self.overdue else None
 
-    @property
-    def section(self) -> Section | None:
-        if self.kind == Kind.PROJECT:
+    def section(self) -> Section:
+        if self.kind == _PROJECT:
             return Section.CLOSED_PROJECTS if self.status in CLOSED else Section.PROJECTS
-        if self.trouble:
-            return Section.ATTENTION
-        if self.status in WAITING:
-            return Section.UP_NEXT if self.status == Status.PENDING else Section.BLOCKED
-        return Section.ACTIVE if self.status in WORKING else None
+        return Section.ATTENTION if self.trouble else _SECTIONS[self.status]
 
-    @property
     def place(self) -> int:
         """Its order within its section. A cause comes before the many tasks that it strands."""
         if self.status in CLOSED:
             return -self.number
-        return (self.trouble is CauseKind.STUCK) << 60 | self.priority << 56 | self.number
-
-    def tallies(self) -> Iterator[Tally]:
-        if self.project is not None:
-            yield Dimension.PROJECT, self.project, self.status
-        if self.kind == Kind.PROJECT:
-            return
-        yield Dimension.PRIORITY, str(self.priority), self.status
-        if self.assignee is not None and self.status in _CREDITED:
-            yield Dimension.AGENT, self.assignee, self.status
-        if self.trouble:
-            yield Dimension.ATTENTION, "", self.status
+        place = self.priority << 56 | self.number
+        return 1 << 60 | place if self.stuck_on and self.trouble is CauseKind.STUCK else place
 
 
-def touched_tasks(events: Iterable[RawEvent]) -> set[str]:
-    """The tasks whose stored cards these events need."""
-    touched, created = set(), set()
+def touched_tasks(events: Iterable[Event]) -> set[str]:
+    """The tasks whose cards these events make or change."""
+    touched = set()
     for event in events:
-        if event["type"] == "task.created":
-            created.add(event["subject"])
+        touched.add(event.subject)
+        if event.data.unblocked_tasks or event.data.blocked_tasks:
+            touched.update(event.data.unblocked_tasks, event.data.blocked_tasks)
+    return touched
+
+
+def fold(cards: dict[str, TaskCard], events: Iterable[Event], traffic: Traffic) -> None:
+    """Apply task events to the cards and the traffic."""
+    for event in events:
+        data = event.data
+        if event.type == "task.created":
+            card = cards[event.subject] = _new_card(event, traffic)
         else:
-            touched.add(event["subject"])
-            touched.update(event["data"].get("unblocked_tasks", ()))
-            touched.update(event["data"].get("blocked_tasks", ()))
-    return touched - created
+            card = cards[event.subject]
+            if card.status != data.status:
+                _move(card, data.status, event, traffic)
+            if note_trouble := _TROUBLE_NOTERS.get(event.type):
+                note_trouble(card, event)
+        card.title, card.assignee, card.stuck_on = data.title, data.assignee, data.stuck_on
+        card.retrying = data.retry_at is not None
+        if data.priority is not None:
+            card.priority, card.kind, card.project = _RANKS[data.priority], data.kind, data.project
+        if data.unblocked_tasks or data.blocked_tasks:
+            _ripple(cards, event, traffic)
 
 
-def fold(
-    cards: dict[str, TaskCard], events: Iterable[RawEvent], traffic: Traffic
-) -> Counter[Tally]:
-    """Apply task events to the cards and the traffic, and return how much each tally changed."""
-    changes = Counter[Tally]()
-    changes.subtract(tally for card in cards.values() for tally in card.tallies())
-    for event in events:
-        _apply(cards, event, traffic)
-    changes.update(tally for card in cards.values() for tally in card.tallies())
-    return changes
+def _new_card(event: Event, traffic: Traffic) -> TaskCard:
+    data = event.data
+    card = TaskCard(event.subject, data.seq, event.time, data.status, data.kind)
+    if data.kind != _PROJECT:
+        traffic.created.append((data.status, event.time))
+    # Only an imported task can begin held, failed or under way.
+    if data.reason:
+        card.on_hold, card.reason = data.status == _BLOCKED, one_line(data.reason)
+    if data.status in WORKING:
+        card.stints = (Stint(data.assignee, data.attempt, event.time),)
+    return card
 
 
-def _apply(cards: dict[str, TaskCard], event: RawEvent, traffic: Traffic) -> None:
-    data, time = event["data"], datetime.fromisoformat(event["time"])
-    if event["type"] == "task.created":
-        cards[event["subject"]] = TaskCard(
-            data["seq"], time, event["subject"], status=data["status"]
-        )
-        if data["kind"] != Kind.PROJECT:
-            traffic.created(data["status"], time)
-    card = cards[event["subject"]]
-    _move(card, data["status"], time, traffic)
-    card.title, card.assignee = data["title"], data["assignee"]
-    card.stuck_on = data.get("stuck_on", ())
-    card.stints = stints_after(card.stints, card.status, data["assignee"], data["attempt"], time)
-    for name in _EVENT_FIELDS:
-        if name in data:
-            setattr(card, name, data[name])
-    if "priority" in data:
-        card.priority = PRIORITY_RANK[data["priority"]]
-    if "retry_at" in data:
-        card.retrying = data["retry_at"] is not None
-    _note_trouble(card, event)
-    for task in data.get("unblocked_tasks", ()):
-        _move(cards[task], Status.PENDING, time, traffic)
-    for task in data.get("blocked_tasks", ()):
-        _move(cards[task], Status.BLOCKED, time, traffic)
+def _move(card: TaskCard, status: str, event: Event, traffic: Traffic) -> None:
+    if card.kind != _PROJECT:
+        traffic.moved.append((card.status, card.since, status, event.time))
+    if card.status not in WORKING:
+        if status in WORKING:
+            stint = Stint(event.data.assignee, event.data.attempt, event.time)
+            card.stints = (*card.stints[1 - STINTS_KEPT :], stint) if card.stints else (stint,)
+    elif status not in WORKING:
+        stint = card.stints[-1]
+        stint.ended_at, stint.outcome, card.overdue = event.time, status, False
+    card.status, card.since, card.on_hold = status, event.time, False
 
 
-def _move(card: TaskCard, status: str, time: datetime, traffic: Traffic) -> None:
-    if card.status != status:
-        if card.kind != Kind.PROJECT:
-            traffic.moved(card.status, card.since, status, time)
-        card.status, card.since = status, time
-        card.overdue &= status in WORKING
-        card.on_hold &= status == Status.BLOCKED
+def _ripple(cards: dict[str, TaskCard], event: Event, traffic: Traffic) -> None:
+    data = event.data
+    for status, tasks in (Status.PENDING, data.unblocked_tasks), (_BLOCKED, data.blocked_tasks):
+        for task in tasks:
+            if cards[task].status != status:
+                _move(cards[task], status, event, traffic)
 
 
-def _note_trouble(card: TaskCard, event: RawEvent) -> None:
-    data = event["data"]
-    match event["type"]:
-        case "task.alerted":
-            alert = data["alert"]
-            card.alert = (alert["kind"], alert["message"], alert["command"]) if alert else ()
-        case "task.created" if data.get("reason"):
-            card.on_hold, card.reason = card.status == Status.BLOCKED, one_line(data["reason"])
-        case "task.overdue":
-            card.overdue = True
-        case "task.failed":
-            card.reason = one_line(data["text"])
-        case "task.blocked" if "text" in data:
-            card.on_hold, card.reason = True, one_line(data["text"])
-        case "task.unblocked":
-            card.on_hold = False
-        case "task.submitted" | "task.updated" if card.status == Status.IN_REVIEW:
-            card.reason = data["reviewer"]
-        case "task.updated" if card.overdue:
-            card.overdue = datetime.fromisoformat(data["overdue_at"]) <= datetime.fromisoformat(
-                event["time"]
-            )
+def _alerted(card: TaskCard, event: Event) -> None:
+    card.alert = event.data.alert
+
+
+def _overdue(card: TaskCard, _event: Event) -> None:
+    card.overdue = True
+
+
+def _failed(card: TaskCard, event: Event) -> None:
+    card.reason = one_line(event.data.text)
+
+
+def _blocked(card: TaskCard, event: Event) -> None:
+    if event.data.text:
+        card.on_hold, card.reason = True, one_line(event.data.text)
+
+
+def _unblocked(card: TaskCard, _event: Event) -> None:
+    card.on_hold = False
+
+
+def _updated(card: TaskCard, event: Event) -> None:
+    if card.status == _IN_REVIEW:
+        card.reason = event.data.reviewer
+    elif card.overdue and (deadline := event.data.overdue_at):
+        card.overdue = datetime.fromisoformat(deadline) <= datetime.fromisoformat(event.time)
+
+
+_TROUBLE_NOTERS: Final = {
+    "task.alerted": _alerted,
+    "task.overdue": _overdue,
+    "task.failed": _failed,
+    "task.blocked": _blocked,
+    "task.unblocked": _unblocked,
+    "task.submitted": _updated,
+    "task.updated": _updated,
+}

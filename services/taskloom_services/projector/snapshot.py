@@ -1,6 +1,7 @@
 """Reading a board's tables into the summary that people see. Its size does not grow with theirs."""
 
 from collections import Counter, defaultdict
+from datetime import datetime
 from typing import Final
 
 from taskloom.lifecycle import OPEN, WORKING, Priority, Status
@@ -8,7 +9,9 @@ from taskloom.results import Activity, AgentLoad, Board, Card, Cause, CauseKind,
 from taskloom_services.foundation import causes
 from taskloom_services.foundation.agents import read_agents
 from taskloom_services.foundation.database import Connection, sql
-from taskloom_services.projector.cards import Dimension, Section, TaskCard
+from taskloom_services.projector.cards import Section, TaskCard
+from taskloom_services.projector.decks import by_id, load_decks, read_deck
+from taskloom_services.projector.tallies import Dimension
 
 LISTED: Final = {
     Section.ATTENTION: 100,
@@ -31,14 +34,8 @@ Counts = defaultdict[str, Counter[str]]
 async def take_snapshot(
     connection: Connection, workspace: str, seq: int, recent: list[Activity]
 ) -> Board:
-    sections: defaultdict[str, list[TaskCard]] = defaultdict(list)
-    attention = []
-    rows = await connection.fetch(_SECTIONS, workspace, list(LISTED), list(LISTED.values()))
-    for section, culprit_status, *columns in rows:
-        card = TaskCard(*columns)
-        sections[section].append(card)
-        if section == Section.ATTENTION:
-            attention.append(_cause(card, culprit_status))
+    sections = await _first_cards(connection, workspace)
+    attention = await _causes(connection, workspace, sections[Section.ATTENTION])
     pauses = await _pauses(connection, workspace)
     projects = sections[Section.PROJECTS] + sections[Section.CLOSED_PROJECTS]
 
@@ -78,6 +75,20 @@ async def take_snapshot(
     )
 
 
+async def _first_cards(connection: Connection, workspace: str) -> dict[Section, list[TaskCard]]:
+    cards: defaultdict[str, list[TaskCard]] = defaultdict(list)
+    rows = await connection.fetch(_SECTIONS, workspace, list(LISTED), list(LISTED.values()))
+    for section, deck in rows:
+        cards[section] += read_deck(deck)
+    return {each: sorted(cards[each], key=TaskCard.place)[:most] for each, most in LISTED.items()}
+
+
+async def _causes(connection: Connection, workspace: str, troubled: list[TaskCard]) -> list[Cause]:
+    wanted = [card.stuck_on[0] for card in troubled if card.stuck_on]
+    culprits = by_id(await load_decks(connection, workspace, wanted)) if wanted else {}
+    return [_cause(card, culprits) for card in troubled]
+
+
 async def _pauses(connection: Connection, workspace: str) -> list[Cause]:
     """They belong to no task. One that holds back every agent is listed once."""
     agents = await read_agents(connection, workspace)
@@ -87,13 +98,13 @@ async def _pauses(connection: Connection, workspace: str) -> list[Cause]:
     ]
 
 
-def _cause(card: TaskCard, culprit_status: str) -> Cause:
-    if card.alert:
-        kind, message, command = card.alert
-        return causes.worded(CauseKind(kind), card, message, command)
+def _cause(card: TaskCard, culprits: dict[str, TaskCard]) -> Cause:
+    if alert := card.alert:
+        return causes.worded(CauseKind(alert.kind), card, alert.message, alert.command)
     match card.trouble:
         case CauseKind.STUCK:
-            return causes.stuck(card, card.stuck_on[0], Status(culprit_status))
+            culprit = culprits[card.stuck_on[0]]
+            return causes.stuck(card, culprit.id, Status(culprit.status))
         case CauseKind.OVERDUE:
             return causes.cause(CauseKind.OVERDUE, card, card.assignee)
         case CauseKind.REVIEW:
@@ -104,8 +115,8 @@ def _cause(card: TaskCard, culprit_status: str) -> Cause:
 
 
 def _listed(card: TaskCard) -> Card:
-    priority = _PRIORITIES[card.priority]
-    return Card(card.id, card.title, Status(card.status), priority, card.assignee, card.since)
+    priority, since = _PRIORITIES[card.priority], datetime.fromisoformat(card.since)
+    return Card(card.id, card.title, Status(card.status), priority, card.assignee, since)
 
 
 def _progress(card: TaskCard, counts: Counter[str]) -> ProjectProgress:

@@ -247,34 +247,17 @@ CREATE TABLE boards (
     snapshot  json COMPRESSION lz4
 ) WITH (fillfactor = 50);
 
-CREATE TYPE board_stint AS (
-    actor text, attempt integer, started_at timestamptz, ended_at timestamptz, outcome text
-);
-
-CREATE TABLE board_cards (
-    number    bigint      NOT NULL,
-    since     timestamptz NOT NULL,
-    id        text COLLATE "C" NOT NULL,
-    title     text     NOT NULL,
-    status    text     NOT NULL,
-    priority  smallint NOT NULL,
-    kind      text     NOT NULL,
-    project   text,
-    assignee  text,
-    reason    text,
-    overdue   boolean  NOT NULL,
-    on_hold   boolean  NOT NULL,
-    retrying  boolean  NOT NULL,
-    stuck_on  text[]   NOT NULL,
-    alert     text[]   NOT NULL,
-    stints    board_stint[] NOT NULL,
+-- See `projector/decks.py`. `cards` is JSON, kept as bytes so that no write pays for parsing it.
+CREATE TABLE board_decks (
     workspace text COLLATE "C" NOT NULL,
-    section   text COLLATE "C",
-    place     bigint   NOT NULL,
-    PRIMARY KEY (workspace, id)
+    family    text COLLATE "C" NOT NULL,
+    section   text COLLATE "C" NOT NULL,
+    place     bigint,
+    cards     bytea COMPRESSION lz4 NOT NULL,
+    PRIMARY KEY (workspace, family, section)
 );
 
-CREATE INDEX board_sections ON board_cards (section, workspace, place) WHERE section IS NOT NULL;
+CREATE INDEX board_sections ON board_decks (section, workspace, place) WHERE place IS NOT NULL;
 
 CREATE TABLE board_tallies (
     workspace text COLLATE "C" NOT NULL,

@@ -1,12 +1,8 @@
-SELECT
-    section,
-    (SELECT status FROM board_cards WHERE workspace = $1 AND id = card.stuck_on[1]),
-    number, since, id, title, status, priority, kind, project, assignee, reason,
-    overdue, on_hold, retrying, stuck_on, alert
+-- A deck has the place of its first card, so a section's first n cards are in its first n decks.
+SELECT section, cards
 FROM unnest($2::text[], $3::integer[]) AS wanted (name, most), LATERAL (
-    SELECT * FROM board_cards
-    WHERE section = wanted.name AND workspace = $1
+    SELECT * FROM board_decks
+    WHERE section = wanted.name AND workspace = $1 AND place IS NOT NULL
     ORDER BY place
     LIMIT wanted.most
-) AS card
-ORDER BY place
+) AS deck

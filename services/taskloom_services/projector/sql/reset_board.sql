@@ -1,5 +1,5 @@
-WITH no_cards AS (
-    DELETE FROM board_cards WHERE workspace = $1
+WITH no_decks AS (
+    DELETE FROM board_decks WHERE workspace = $1
 ), no_flow AS (
     DELETE FROM board_flow WHERE workspace = $1
 ), no_tallies AS (

@@ -1,7 +1,16 @@
-SELECT tasks.id, actor, attempt, started_at, ended_at, outcome
-FROM tasks, LATERAL (
-    SELECT stints FROM board_cards WHERE workspace = $1 AND id = tasks.id OFFSET 0
-) AS card, unnest(card.stints)
-WHERE workspace = $1 AND project = ANY((SELECT project_tree($1, $2))::text[])
+WITH members AS (
+    SELECT left(id, -1) AS family, array_agg(id) AS ids FROM tasks
+    WHERE workspace = $1 AND project = ANY((SELECT project_tree($1, $2))::text[])
+    GROUP BY 1
+)
+SELECT card.id, stint.*
+FROM members, LATERAL (
+    SELECT cards FROM board_decks WHERE workspace = $1 AND family = members.family OFFSET 0
+) AS deck,
+    json_to_recordset(convert_from(cards, 'UTF8')::json) AS card (id text, number bigint, stints json),
+    json_to_recordset(card.stints) AS stint (
+        actor text, attempt integer, started_at timestamptz, ended_at timestamptz, outcome text
+    )
+WHERE card.id = ANY(members.ids)
 ORDER BY started_at DESC, number DESC
 LIMIT $3
