@@ -6,7 +6,7 @@ PAGE := $(WEB)/dist/index.html
 PAGE_SOURCES := $(wildcard $(WEB)/*.* shared/taskloom/*.py) \
 	$(shell find $(WEB)/src -name generated -prune -o -type f -print)
 
-.PHONY: install demo run test lint lint-python lint-page format bench lock
+.PHONY: install demo run test chaos lint lint-python lint-page format bench lock
 
 install: $(INSTALLED) $(PAGE)
 
@@ -27,7 +27,11 @@ run: install
 	$(BIN)/taskloom up
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=auto
+
+# For options: make chaos ARGS=--help
+chaos: install
+	$(BIN)/python -m tests.chaos $(ARGS)
 
 lint: lint-python lint-page
 
