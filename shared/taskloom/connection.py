@@ -2,12 +2,14 @@
 
 import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Final, NamedTuple
 
 from taskloom.errors import InvalidCommand, Unauthenticated, Unavailable
 
 CONFIG_FILE: Final = "taskloom.toml"
+TOKEN_FILE: Final = "TASKLOOM_TOKEN_FILE"
 START_HINT: Final = "Start one with `taskloom up --detach`, or set TASKLOOM_URL and TASKLOOM_TOKEN."
 
 
@@ -25,6 +27,28 @@ def home() -> Path:
     import platformdirs  # Late: it takes longer to import than a command takes to run.
 
     return platformdirs.user_data_path("taskloom")
+
+
+def absolute_variables(names: Iterable[str]) -> dict[str, str]:
+    """Those of these variables that are set, each as an absolute path."""
+    paths = {name: os.environ.get(name) for name in names}
+    return {name: str(Path(path).expanduser().absolute()) for name, path in paths.items() if path}
+
+
+def given_token() -> str | None:
+    """TASKLOOM_TOKEN, else what the file TASKLOOM_TOKEN_FILE holds."""
+    if token := os.environ.get("TASKLOOM_TOKEN"):
+        return token
+    if not (path := os.environ.get(TOKEN_FILE)):
+        return None
+    try:
+        token = Path(path).expanduser().read_text("utf-8", "replace").strip()
+        cause = "It is empty"
+    except OSError as error:
+        cause = str(error.strerror)
+    if not token:  # Going on without one would be acting as the local admin.
+        raise Unauthenticated(f"There is no token in {path}: {cause}.", f"Check {TOKEN_FILE}.")
+    return token
 
 
 def connection_file(folder: Path) -> Path:
@@ -71,7 +95,7 @@ def resolve(
 ) -> Connection:
     """The arguments, else TASKLOOM_URL and TASKLOOM_TOKEN, else the local server and its admin."""
     url = url or os.environ.get("TASKLOOM_URL")
-    token = token or os.environ.get("TASKLOOM_TOKEN")
+    token = token or given_token()
     if url and token:
         return Connection(url.rstrip("/"), token)
     folder = home()

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import ssl
 import time
 import urllib.error
 import urllib.request
@@ -13,6 +14,7 @@ import nats.errors
 from nats.aio.client import Client
 from nats.protocol.parser import AUTHORIZATION_VIOLATION
 
+from taskloom import tls
 from taskloom.connection import START_HINT, Connection
 from taskloom.errors import Refusal, Unauthenticated, Unavailable
 from taskloom.link import Link
@@ -39,6 +41,7 @@ class _Login:
         self._presented_at = 0.0
         self.refusals = 0
         self._unchecked = False
+        self._tls_fault: Exception | None = None
 
     @property
     def refused(self) -> bool:
@@ -49,6 +52,8 @@ class _Login:
         return self._token.text
 
     def note_failure(self, error: Exception) -> None:
+        if isinstance(error, ssl.SSLError | nats.errors.SecureConnWantedError):
+            self._tls_fault = error
         if AUTHORIZATION_VIOLATION not in str(error).lower():
             return
         if time.monotonic() - self._presented_at < PROMPT_SECONDS:
@@ -59,6 +64,8 @@ class _Login:
     def failure(self, nats_url: str) -> Refusal:
         if self.refused:
             return Unauthenticated.bad_key()
+        if self._tls_fault:
+            return tls.refusal(nats_url, self._tls_fault)
         if self._unchecked:
             message = f"The server at {nats_url} cannot check tokens at the moment."
             return Unavailable(message, "Check it with `taskloom status`, and try again.")
@@ -99,9 +106,11 @@ async def _connect(link: Link, nats_url: str, login: _Login) -> None:
         message = f"The server closed the connection: {client.last_error}."
         link.abort(Unavailable(message, "Connect again."))
 
+    servers = nats_url.split(",")
     try:
         await client.connect(
-            nats_url.split(","),
+            servers,
+            tls=tls.nats_context(servers),
             token=login.present,
             connect_timeout=CONNECT_SECONDS,
             max_reconnect_attempts=REFUSALS_BELIEVED - 1,
@@ -122,12 +131,15 @@ def _find_nats(connection: Connection) -> str:
         return connection.url
     request = urllib.request.Request(f"{connection.url}/v1/connection")
     request.add_unredirected_header("Authorization", f"Bearer {connection.token}")
+    context = tls.client_context() if request.type == "https" else None
     try:
-        with urllib.request.urlopen(request, timeout=CONNECT_SECONDS) as response:
+        with urllib.request.urlopen(request, timeout=CONNECT_SECONDS, context=context) as response:
             return str(json.load(response)["nats_url"])
     except urllib.error.HTTPError as error:
         if error.headers.get_content_type() == "application/problem+json":
             raise Refusal.from_wire(json.load(error)) from None
         raise Unavailable(f"{connection.url} answered {error.code}.", START_HINT) from error
     except OSError as error:
+        if isinstance(cause := getattr(error, "reason", None), ssl.SSLError):
+            raise tls.refusal(connection.url, cause) from error
         raise Unavailable(f"No Taskloom server answers at {connection.url}.", START_HINT) from error

@@ -13,7 +13,7 @@ from taskloom_services.local.child import Child
 from taskloom_services.local.nats_binary import find_nats
 from taskloom_services.local.ports import LOOPBACK, free_port
 from taskloom_services.local.program import Program
-from taskloom_services.local.settings import LocalSettings, variable_for
+from taskloom_services.local.settings import LocalSettings
 from taskloom_services.local.waiting import until_working
 from tests.support import Servers, Stack, eventually
 from tests.support.local_server import LocalServer
@@ -58,7 +58,9 @@ async def test_a_nats_with_accounts_works_without_a_warning(
 ) -> None:
     async with Stack.open(servers, tmp_path / "operator") as operator:
         names = ("nats_url", "nats_system_url", "nats_issuer_seed")
-        server.variables = {variable_for(name): operator.settings[name] for name in names}
+        server.variables = {
+            LocalSettings.variable_for(name): operator.settings[name] for name in names
+        }
 
         assert server.up()["warnings"] == []
         assert server.connection["nats_url"] == operator.nats_url
@@ -111,7 +113,9 @@ async def test_serve_runs_services_until_it_is_told_to_stop(
     server: LocalServer, servers: Servers, tmp_path: Path
 ) -> None:
     async with Stack.open(servers, tmp_path / "operator") as operator:
-        server.variables = {variable_for(name): value for name, value in operator.settings.items()}
+        server.variables = {
+            LocalSettings.variable_for(name): value for name, value in operator.settings.items()
+        }
         serving = server.popen("serve", "writer", "auth", "reader")
         await until_working(partial(checks.check_writer, operator.services_nats_url), START_SECONDS)
         async with Client.connect(operator.nats_url, operator.token) as loom:

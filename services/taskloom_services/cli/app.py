@@ -15,6 +15,7 @@ SECTIONS: Final[Mapping[str, Mapping[str, str]]] = {
     "Run the server": {
         "server": "up down status doctor serve",
         "backups": "backup restore",
+        "operating": "nats-accounts admin-token",
         "dispatching": "dispatch",
         "demo": "demo",
     },
@@ -98,6 +99,8 @@ class Taskloom(click.Group):
                     ("TASKLOOM_HOME", "Where the local server keeps its state."),
                     ("TASKLOOM_URL", "The gateway, instead of the local server's."),
                     ("TASKLOOM_TOKEN", "The key to act as, instead of the local admin's."),
+                    ("TASKLOOM_TOKEN_FILE", "A file that holds that token."),
+                    ("TASKLOOM_CA_FILE", "The authority that signed the server's certificates."),
                     ("NO_COLOR", "Set it to print without colour."),
                 ]
             )

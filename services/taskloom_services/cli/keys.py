@@ -78,8 +78,12 @@ def whoami() -> None:
     output.show(gateway.query("workspace.get") | {"url": gateway.connection.url}, _identity)
 
 
+def credential(token: Token) -> Json:
+    return {"workspace": token.workspace, "key": token.key, "token": token.text}
+
+
 def show_credential(token: Token) -> None:
-    output.show({"workspace": token.workspace, "key": token.key, "token": token.text}, layout.facts)
+    output.show(credential(token), layout.facts)
 
 
 def _row(key: Json) -> list[str]:

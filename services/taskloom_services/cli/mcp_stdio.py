@@ -8,7 +8,7 @@ from typing import Final
 
 from mcp.server.stdio import stdio_server
 
-from taskloom.connection import resolve
+from taskloom.connection import given_token, resolve
 from taskloom.lifecycle import Role
 from taskloom.link import DEFAULT_TIMEOUT
 from taskloom.session import open_link
@@ -33,7 +33,7 @@ async def serve(role: Role, client: str | None) -> None:
 class _OneCaller(Callers):
     def __init__(self, role: Role, client: str | None) -> None:
         self._client = client
-        self._slots = None if os.environ.get("TASKLOOM_TOKEN") else Slots(role)
+        self._slots = None if given_token() else Slots(role)
         self._claims = _inherited_claims()
         self._agent: Agent | None = None
         self._connecting = asyncio.Lock()

@@ -4,12 +4,12 @@ import contextlib
 import http.client
 import json
 import os
+import ssl
 import time
-from collections.abc import Mapping
 from typing import Any, Final
 from urllib.parse import urlsplit
 
-from taskloom import limits
+from taskloom import limits, tls
 from taskloom.connection import START_HINT, Connection
 from taskloom.errors import LimitExceeded, Refusal, Unavailable
 from taskloom.request_ids import rising_id
@@ -23,10 +23,6 @@ ANSWER_SECONDS: Final = 60
 RESEND_SECONDS: Final = 30
 RESEND_PAUSE_SECONDS: Final = 0.25
 
-_LINKS: Final[Mapping[str, type[http.client.HTTPConnection]]] = {
-    "http": http.client.HTTPConnection,
-    "https": http.client.HTTPSConnection,
-}
 _URL_HINT: Final = "Set TASKLOOM_URL to the gateway's address, such as http://127.0.0.1:7420."
 
 
@@ -107,12 +103,14 @@ class GatewayClient:
         url = self.connection.url
         try:
             address = urlsplit(url)
-            link = _LINKS[address.scheme](address.netloc, timeout=CONNECT_SECONDS)
+            link = tls.http_connection(address.scheme, address.netloc, CONNECT_SECONDS)
             link.connect()
+        except ssl.SSLError as error:
+            raise tls.refusal(url, error) from error
         except OSError as error:
             message = f"No Taskloom server answers at {url}: {error.strerror or error}."
             raise Unavailable(message, START_HINT) from error
-        except (KeyError, ValueError, OverflowError, http.client.InvalidURL):
+        except (ValueError, OverflowError, http.client.InvalidURL):
             raise Unavailable(f"{url} is not an HTTP address.", _URL_HINT) from None
         return link
 

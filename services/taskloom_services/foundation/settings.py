@@ -1,20 +1,73 @@
-"""The server's settings, each from the environment variable `TASKLOOM_<NAME>`."""
+"""The server's settings, each from the variable `TASKLOOM_<NAME>` or a file of that name."""
 
+import os
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Final, Literal, Self
 
-from pydantic import Field, SecretStr, field_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from taskloom import connection
 from taskloom.subjects import FIRST_WORKSPACE
 
+SECRETS_DIR: Final = "TASKLOOM_SECRETS_DIR"
 
-class Settings(BaseSettings):
+#: Child processes start in other folders.
+AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+
+
+class SetupError(Exception):
+    """Something that trying again cannot cure. The message tells the operator what to change."""
+
+
+class EnvironmentSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="TASKLOOM_", env_ignore_empty=True)
 
-    home: Path = Field(default_factory=connection.home)
+    @classmethod
+    def from_environment(cls) -> Self:
+        """A variable that is not set is read from the file of its name in TASKLOOM_SECRETS_DIR."""
+        try:
+            return cls(_secrets_dir=_secrets_folder())  # type: ignore[call-arg]
+        except ValidationError as error:
+            first = error.errors()[0]
+            variable = cls.variable_for(str(first["loc"][0]))
+            raise SetupError(f"{variable} is not valid: {first['msg']}.") from None
+        except ValueError as error:
+            cause = error.__cause__ if isinstance(error.__cause__, OSError) else error
+            raise SetupError(f"A {cls.variable_for('')} setting is not valid: {cause}.") from None
+
+    @classmethod
+    def variable_for(cls, setting: str) -> str:
+        return f"{cls.model_config['env_prefix']}{setting}".upper()
+
+    @field_validator("*")
+    @classmethod
+    def _not_empty(cls, value: object) -> object:
+        # Taken as unset, an empty file would start an embedded server or turn a check off.
+        if isinstance(value, SecretStr) and not value:
+            raise ValueError("its file is empty")
+        return value
+
+
+def _secrets_folder() -> Path | None:
+    if not (named := os.environ.get(SECRETS_DIR)):
+        return None
+    folder = Path(named).expanduser().absolute()
+    if not (os.access(folder, os.R_OK | os.X_OK) and folder.is_dir()):
+        raise SetupError(f"{SECRETS_DIR} is {folder}, which is not a folder that can be read.")
+    return folder
+
+
+class Settings(EnvironmentSettings):
+    home: AbsolutePath = Field(default_factory=connection.home)
 
     database_url: SecretStr | None = None
     nats_url: SecretStr | None = None
@@ -29,6 +82,10 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(default=7420, ge=0, le=65535)
+    tls_cert_file: AbsolutePath | None = None
+    """With it the gateway speaks HTTPS."""
+    tls_key_file: AbsolutePath | None = None
+    """Its key, unless that is in the same file."""
     rate_limit: float = Field(default=5000, ge=0, allow_inf_nan=False)
     """Requests a second that one key may send to one gateway. Zero is no limit."""
     allowed_hosts: Annotated[list[str], NoDecode] = []
@@ -58,10 +115,12 @@ class Settings(BaseSettings):
     def _split(cls, hosts: object) -> object:
         return re.findall(r"[^,\s]+", hosts) if isinstance(hosts, str) else hosts
 
-    @field_validator("home")
+    @field_validator("tls_key_file")
     @classmethod
-    def _absolute(cls, folder: Path) -> Path:
-        return folder.expanduser().absolute()
+    def _with_certificate(cls, key: Path | None, known: ValidationInfo) -> Path | None:
+        if key and not known.data.get("tls_cert_file"):
+            raise ValueError("it needs TASKLOOM_TLS_CERT_FILE too")
+        return key
 
     @property
     def nats_servers(self) -> list[str]:
@@ -85,10 +144,6 @@ class Settings(BaseSettings):
     @property
     def dsn(self) -> str:
         return required(self.database_url, "TASKLOOM_DATABASE_URL")
-
-
-class SetupError(Exception):
-    """Something that trying again cannot cure. The message tells the operator what to change."""
 
 
 def required(value: SecretStr | None, variable: str) -> str:

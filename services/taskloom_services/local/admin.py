@@ -1,13 +1,14 @@
-"""The first admin, whose token is kept in `connection.json`."""
+"""Admin keys that no admin asked for. `up` keeps the first one's token in `connection.json`."""
 
 import json
+import re
 from pathlib import Path
 from typing import Final
 
 from taskloom.connection import connection_file
 from taskloom.errors import Refusal, Unauthenticated
 from taskloom.link import Link, result_of
-from taskloom.subjects import FIRST_WORKSPACE, SYSTEM
+from taskloom.subjects import FIRST_WORKSPACE, SUBJECT_PART, SYSTEM
 from taskloom.tokens import Token
 from taskloom_services.foundation.keys import authenticate
 from taskloom_services.foundation.settings import Settings, SetupError
@@ -19,7 +20,26 @@ ACTOR: Final = "admin"
 
 async def ensure_admin(settings: Settings) -> Token:
     """The stored token if it still works, else a new one. The writer must be running."""
-    return await _stored_token(settings) or await _new_token(settings)
+    return await _stored_token(settings) or await new_admin(settings, FIRST_WORKSPACE, ACTOR)
+
+
+async def new_admin(settings: Settings, workspace: str, actor: str) -> Token:
+    """The services' NATS account may act as `system`, so this takes no token."""
+    if not re.fullmatch(SUBJECT_PART, workspace):
+        raise SetupError(f"{workspace!r} is not a workspace's name.")
+    token = Token.generate(workspace)
+    key = {"actor": actor, "role": "admin", "human": True, "secret_hash": token.secret_hash}
+    async with (
+        nats_connection(",".join(settings.nats_servers)) as nats,
+        Link(nats, workspace, SYSTEM) as link,
+    ):
+        try:
+            result_of(await link.command({"id": link.new_id(), "type": "key.create", **key}))
+        except Unauthenticated:
+            raise SetupError(f"There is no workspace {workspace}.") from None
+        except Refusal as refusal:
+            raise SetupError(f"Cannot create the admin: {refusal}") from refusal
+    return token
 
 
 def write_connection(home: Path, url: str, nats_url: str, token: Token) -> None:
@@ -38,18 +58,4 @@ async def _stored_token(settings: Settings) -> Token | None:
             await authenticate(connection, token)
         except Unauthenticated:
             return None
-    return token
-
-
-async def _new_token(settings: Settings) -> Token:
-    token = Token.generate(FIRST_WORKSPACE)
-    key = {"actor": ACTOR, "role": "admin", "human": True, "secret_hash": token.secret_hash}
-    async with (
-        nats_connection(",".join(settings.nats_servers)) as nats,
-        Link(nats, FIRST_WORKSPACE, SYSTEM) as link,
-    ):
-        try:
-            result_of(await link.command({"id": link.new_id(), "type": "key.create", **key}))
-        except Refusal as refusal:
-            raise SetupError(f"Cannot create the first admin: {refusal}") from refusal
     return token

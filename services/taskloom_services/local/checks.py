@@ -11,7 +11,7 @@ import asyncpg
 import nats.errors
 from nats.aio.client import Client
 
-from taskloom import limits
+from taskloom import limits, tls
 from taskloom.connection import Connection
 from taskloom.errors import Refusal, TaskNotFound
 from taskloom.link import Link, result_of
@@ -57,14 +57,15 @@ async def postgres_connection(url: str) -> AsyncIterator[database.Connection]:
 
 @contextlib.asynccontextmanager
 async def nats_connection(urls: str) -> AsyncIterator[Client]:
-    client, causes = Client(), []
+    client, servers, causes = Client(), urls.split(","), []
 
     async def on_error(error: Exception) -> None:
         causes.append(_cause(error))
 
     try:
         await client.connect(
-            urls.split(","),
+            servers,
+            tls=tls.nats_context(servers),
             allow_reconnect=False,
             max_reconnect_attempts=1,
             reconnect_time_wait=0,

@@ -5,6 +5,9 @@ from contextlib import closing
 from typing import Final
 from urllib.parse import urlsplit
 
+from taskloom.errors import Refusal
+from taskloom.tls import http_connection
+
 ANSWER_SECONDS: Final = 5
 
 
@@ -12,11 +15,11 @@ def gateway_fault(url: str, path: str = "/readyz") -> str | None:
     """What is wrong, if anything. It goes direct, because a proxy cannot reach our loopback."""
     try:
         parts = urlsplit(url)
-        secure = parts.scheme == "https"
-        connect = http.client.HTTPSConnection if secure else http.client.HTTPConnection
-        with closing(connect(parts.netloc, timeout=ANSWER_SECONDS)) as connection:
+        with closing(http_connection(parts.scheme, parts.netloc, ANSWER_SECONDS)) as connection:
             connection.request("GET", parts.path.rstrip("/") + path)
             status = connection.getresponse().status
+    except Refusal as refusal:
+        return refusal.message
     except (OSError, ValueError, http.client.HTTPException) as error:
         return f"The gateway at {url} does not answer: {error}."
     return None if status == http.HTTPStatus.OK else f"{url}{path} answers {status}."

@@ -5,7 +5,7 @@ import socket
 from collections.abc import Container
 from typing import Final
 
-from taskloom_services.foundation.settings import SetupError
+from taskloom_services.foundation.settings import Settings, SetupError
 
 LOOPBACK: Final = "127.0.0.1"
 
@@ -35,7 +35,11 @@ def free_port(preferred: int = 0, *, host: str = LOOPBACK, avoid: Container[int]
     raise SetupError(f"Cannot listen on {host}: {error}.")
 
 
-def http_url(host: str, port: int) -> str:
+def gateway_url(settings: Settings) -> str:
+    return http_url(settings.host, settings.port, "https" if settings.tls_cert_file else "http")
+
+
+def http_url(host: str, port: int, scheme: str = "http") -> str:
     """How this machine reaches a server that listens on `host`."""
     host = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"

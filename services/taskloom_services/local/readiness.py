@@ -14,7 +14,7 @@ from taskloom_services.local import checks
 from taskloom_services.local.admin import ensure_admin, write_connection
 from taskloom_services.local.assembly import Assembly
 from taskloom_services.local.home import Summary
-from taskloom_services.local.ports import http_url
+from taskloom_services.local.ports import gateway_url
 from taskloom_services.local.waiting import until_working
 
 #: After a crash Postgres replays its log before it takes connections.
@@ -41,7 +41,7 @@ async def check_outside_servers(settings: Settings) -> None:
 async def bring_into_service(assembly: Assembly) -> Summary:
     settings = assembly.settings
     services_url = ",".join(settings.nats_servers)
-    url, nats_url = http_url(settings.host, settings.port), settings.client_nats_url
+    url, nats_url = gateway_url(settings), settings.client_nats_url
 
     dashboard = settings.dashboard_file(FIRST_WORKSPACE)
     _check_writable(dashboard)

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Final, NamedTuple, Self
 from urllib.parse import urlsplit
 
-from taskloom import connection
+from taskloom import connection, tls
 
 TOKEN_VARIABLE: Final = "TASKLOOM_TOKEN"
+_FILES: Final = (connection.TOKEN_FILE, *tls.VARIABLES)
 
 
 class Launch(NamedTuple):
@@ -28,7 +29,8 @@ class Launch(NamedTuple):
             address = urlsplit(url)
             host = address.netloc.rpartition("@")[2]
             variables["TASKLOOM_URL"] = address._replace(netloc=host, query="").geturl()
-        if url or os.environ.get(TOKEN_VARIABLE):
+        variables |= connection.absolute_variables(_FILES)
+        if os.environ.get(TOKEN_VARIABLE) or (url and connection.TOKEN_FILE not in variables):
             forwarded.append(TOKEN_VARIABLE)
         return cls([*_this_program(), *arguments], variables, forwarded)
 

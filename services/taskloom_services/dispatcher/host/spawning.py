@@ -10,6 +10,7 @@ from typing import Final
 
 import msgspec
 
+from taskloom import tls
 from taskloom_services.dispatcher.host.folder import Folder
 
 #: The agent can read its host's environment, so that holds only what Python and TLS need.
@@ -20,7 +21,8 @@ _HOST_VARIABLES: Final = (
 
 
 def interpreter_environment() -> dict[str, str]:
-    return {name: os.environ[name] for name in _HOST_VARIABLES if name in os.environ}
+    inherited = {name: os.environ[name] for name in _HOST_VARIABLES if name in os.environ}
+    return inherited | tls.variables()
 
 
 async def spawn_host(folder: Folder, lock: int, environment: Mapping[str, str]) -> None:

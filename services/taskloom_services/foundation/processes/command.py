@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from typing import Final, Self
 
-from taskloom import limits
+from taskloom import limits, tls
 from taskloom_services.foundation.text import clean_output
 
 TAIL_BYTES: Final = 4 * limits.KIB
@@ -31,6 +31,7 @@ class CannotRun(Exception):
 
 def task_variables(task: str, url: str, token: str, attempt: int | None = None) -> dict[str, str]:
     variables = {"TASKLOOM_TASK": task, "TASKLOOM_URL": url, "TASKLOOM_TOKEN": token}
+    variables |= tls.variables()
     return variables if attempt is None else variables | {"TASKLOOM_ATTEMPT": str(attempt)}
 
 

@@ -3,15 +3,14 @@
 from typing import Annotated, Final, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+from pydantic import AfterValidator, Field, SecretStr
+from pydantic_settings import SettingsConfigDict
 
 from taskloom.commands import KeyRole
 from taskloom.fields import NewWorkspace
 from taskloom.subjects import FIRST_WORKSPACE
-from taskloom_services.foundation.settings import SetupError
+from taskloom_services.foundation.settings import EnvironmentSettings, SetupError
 
-_PREFIX: Final = "TASKLOOM_OIDC_"
 _LOOPBACK: Final = ("localhost", "127.0.0.1", "::1")
 
 
@@ -28,38 +27,31 @@ def _tamper_proof(url: str) -> str:
 ProviderUrl = Annotated[str, AfterValidator(_tamper_proof)]
 
 
-class SignOnSettings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True)
+class SignOnSettings(EnvironmentSettings):
+    model_config = SettingsConfigDict(env_prefix="TASKLOOM_OIDC_")
 
     issuer: ProviderUrl | None = None
     audience: str | None = None
 
     client_id: str | None = None
     client_secret: SecretStr | None = None
-    login_parameters: dict[str, str] = {}
+    login_parameters: dict[str, str] = Field(default_factory=dict)
 
     role_claim: str | None = None
     groups_claim: str = "groups"
-    group_roles: dict[str, KeyRole] = {}
+    group_roles: dict[str, KeyRole] = Field(default_factory=dict)
 
     workspace: NewWorkspace = FIRST_WORKSPACE
     workspace_claim: str | None = None
     actor_claim: str = "sub"
     human_claim: str | None = None
-    human_groups: set[str] = set()
+    human_groups: set[str] = Field(default_factory=set)
     runtime_claim: str | None = None
     session_claim: str | None = None
 
     @classmethod
     def from_environment(cls) -> Self:
-        try:
-            settings = cls()
-        except ValidationError as error:
-            first = error.errors()[0]
-            variable = f"{_PREFIX}{first['loc'][0]}".upper()
-            raise SetupError(f"{variable} is not valid: {first['msg']}.") from None
-        except SettingsError as error:
-            raise SetupError(f"A {_PREFIX} setting is not valid JSON: {error}.") from None
+        settings = super().from_environment()
         if settings.model_fields_set:
             settings._require("issuer")
             settings._require("audience")
@@ -68,5 +60,5 @@ class SignOnSettings(BaseSettings):
 
     def _require(self, *alternatives: str) -> None:
         if not any(getattr(self, name) for name in alternatives):
-            variables = " or ".join(_PREFIX + name.upper() for name in alternatives)
+            variables = " or ".join(map(self.variable_for, alternatives))
             raise SetupError(f"Single sign-on needs {variables} too.")

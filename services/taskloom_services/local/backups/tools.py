@@ -2,10 +2,11 @@
 
 import contextlib
 import os
-from collections.abc import AsyncIterator
+import tempfile
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Final, Self
+from typing import Self
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from taskloom_services.foundation.settings import SetupError
@@ -18,8 +19,6 @@ from taskloom_services.local.readiness import RECOVERY_SECONDS
 from taskloom_services.local.settings import LocalSettings
 from taskloom_services.local.waiting import until_working
 
-_NO_PROMPT: Final = "--no-password"
-
 
 @dataclass(frozen=True)
 class Tools:
@@ -31,13 +30,10 @@ class Tools:
         return cls(await PACKAGE.install(settings, progress))
 
     async def run(self, name: str, *arguments: str, url: str = "", stdin: str = "") -> str:
-        environment = dict(os.environ)
-        if url:
-            address, password = _apart(url)
-            arguments = (f"--dbname={address}", _NO_PROMPT, *arguments)
-            environment |= {"PGPASSWORD": password} if password else {}
-        program = Program(name, [self.programs / name, *arguments], Path("/"), environment)
-        return await run_to_end(program, stdin)
+        with _login(url) as (options, variables):
+            command = [str(self.programs / name), *options, *arguments]
+            program = Program(name, command, Path(), {**os.environ, **variables})
+            return await run_to_end(program, stdin)
 
 
 @contextlib.asynccontextmanager
@@ -59,12 +55,27 @@ async def running(postgres: Postgres, logs: Path) -> AsyncIterator[str]:
         await child.stop()
 
 
-def _apart(url: str) -> tuple[str, str]:
-    """The URL without its password, since anybody can read a command line, and that password."""
+@contextlib.contextmanager
+def _login(url: str) -> Iterator[tuple[list[str], dict[str, str]]]:
+    """The options and variables to connect with. No option is secret: anybody can read those."""
+    if not url:
+        yield [], {}
+        return
     parts = urlsplit(url)
     login, _, hosts = parts.netloc.rpartition("@")
     user, _, password = login.partition(":")
-    options = dict(parse_qsl(parts.query))
-    password = options.pop("password", unquote(password))
-    query = urlencode(options, quote_via=quote)
-    return f"postgresql://{user + '@' if user else ''}{hosts}{parts.path}?{query}", password
+    settings = dict(parse_qsl(parts.query))
+    password = settings.pop("password", unquote(password))
+    passphrase = settings.pop("sslpassword", "")
+    query = urlencode(settings, quote_via=quote)
+    address = f"postgresql://{user + '@' if user else ''}{hosts}{parts.path}?{query}"
+    variables = {"PGPASSWORD": password} if password else {}
+    with contextlib.ExitStack() as cleanup:
+        if passphrase:
+            if "service" in settings or os.environ.get("PGSERVICE"):
+                raise SetupError("Move `sslpassword` from the URL into its connection service.")
+            # libpq has no variable for it, but reads it from a file of connection services.
+            services = cleanup.enter_context(tempfile.NamedTemporaryFile("w", encoding="utf-8"))
+            print("[taskloom]", f"sslpassword={passphrase}", sep="\n", file=services, flush=True)
+            variables |= {"PGSERVICEFILE": services.name, "PGSERVICE": "taskloom"}
+        yield [f"--dbname={address}", "--no-password"], variables

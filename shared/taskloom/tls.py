@@ -1,0 +1,76 @@
+"""TLS towards the gateway and NATS. The CLI imports this, so it must stay light."""
+
+import http.client
+import ssl
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Final, NoReturn
+
+from taskloom.connection import absolute_variables
+from taskloom.errors import Unavailable
+
+CA_FILE: Final = "TASKLOOM_CA_FILE"
+CERT_FILE: Final = "TASKLOOM_CLIENT_CERT_FILE"
+KEY_FILE: Final = "TASKLOOM_CLIENT_KEY_FILE"
+VARIABLES: Final = (CA_FILE, CERT_FILE, KEY_FILE)
+
+
+def variables() -> dict[str, str]:
+    """Those that are set, for a process that starts in another folder."""
+    return absolute_variables(VARIABLES)
+
+
+def client_context() -> ssl.SSLContext:
+    """It trusts only TASKLOOM_CA_FILE if that is set, and else what the system does."""
+    authority, certificate, key = map(variables().get, VARIABLES)
+    try:
+        context = ssl.create_default_context(cafile=authority)
+    except OSError as error:
+        _refuse(f"{CA_FILE} ({authority})", error.strerror)
+    if key and not certificate:
+        _refuse(KEY_FILE, f"{CERT_FILE} is not set")
+    if certificate:
+        try:
+            load_certificate(context, certificate, key)
+        except OSError as error:
+            _refuse(f"{CERT_FILE} ({certificate}) with its key", error.strerror)
+    return context
+
+
+def http_connection(scheme: str, address: str, timeout: float) -> http.client.HTTPConnection:
+    if scheme == "https":
+        return http.client.HTTPSConnection(address, timeout=timeout, context=client_context())
+    if scheme == "http":
+        return http.client.HTTPConnection(address, timeout=timeout)
+    raise ValueError("it is not an HTTP address")
+
+
+def nats_context(servers: Iterable[str]) -> ssl.SSLContext | None:
+    """With a context, nats-py sends nothing to a server that offers no TLS."""
+    return client_context() if any(server.startswith("tls://") for server in servers) else None
+
+
+def load_certificate(
+    context: ssl.SSLContext, certificate: str | Path, key: str | Path | None
+) -> None:
+    def no_passphrase() -> NoReturn:  # Without it, OpenSSL would ask at the terminal.
+        raise OSError(0, "the key has a passphrase")
+
+    context.load_cert_chain(certificate, key, no_passphrase)
+
+
+def refusal(url: str, error: Exception) -> Unavailable:
+    """Why there is no TLS connection to a server that answered."""
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return Unavailable(
+            f"The certificate of {url} is not trusted: {error.verify_message.rstrip('.')}.",
+            f"Use a name that is on it, and set {CA_FILE} if a private authority signed it.",
+        )
+    return Unavailable(
+        f"TLS with {url} failed: {error}.",
+        f"Check that it speaks TLS. If it asks for a certificate, set {CERT_FILE} and {KEY_FILE}.",
+    )
+
+
+def _refuse(what: str, cause: str | None) -> NoReturn:
+    raise Unavailable(f"{what} cannot be used: {cause}.", "Name files in PEM format.") from None
