@@ -18,6 +18,7 @@ from taskloom_services.local.child import Child
 from taskloom_services.local.ports import free_port
 from taskloom_services.local.postgres import Postgres
 from taskloom_services.local.settings import LocalSettings
+from taskloom_services.local.status import local_status
 from taskloom_services.local.waiting import until_working
 
 TASKLOOM = Path(sysconfig.get_path("scripts")) / "taskloom"
@@ -27,6 +28,7 @@ TASKLOOM = Path(sysconfig.get_path("scripts")) / "taskloom"
 class SharedPostgres:
     postgres: Postgres
     port: int
+    pid: int
 
     @contextlib.asynccontextmanager
     async def database(self) -> AsyncIterator[str]:
@@ -51,7 +53,7 @@ async def shared_postgres() -> AsyncIterator[SharedPostgres]:
         await child.start()
         try:
             await until_working(partial(checks.check_postgres, postgres.url(port)), seconds=60)
-            yield SharedPostgres(postgres, port)
+            yield SharedPostgres(postgres, port, child.pid)
         finally:
             await child.stop()
 
@@ -77,6 +79,12 @@ class Home:
 
     async def up(self) -> None:
         await self.run("up", "--detach", "--port", "0")
+
+    @property
+    def pids(self) -> dict[str, int]:
+        """Of the servers and services that `up` runs."""
+        processes = local_status(self.folder)["processes"]
+        return {each["name"]: each["pid"] for each in processes if each["name"] != "supervisor"}
 
     @property
     def connection(self) -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""Taskloom beside PgQueuer: the same scenarios, in turns, on one Postgres."""

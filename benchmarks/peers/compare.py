@@ -1,0 +1,53 @@
+"""Running each side in turn, and printing medians, spread and the ratio."""
+
+import asyncio
+import json
+import statistics
+import sys
+from importlib.metadata import version
+
+from benchmarks.peers.scenarios import SCENARIOS
+from benchmarks.servers import SharedPostgres, shared_postgres
+
+SIDES = ("taskloom", "pgqueuer")
+
+
+async def compare(name: str, rounds: int, sides: tuple[str, ...] = SIDES) -> dict[str, list[float]]:
+    """Each side's figure in each round."""
+    scenario = SCENARIOS[name]
+    print(f"{name}: {scenario.tasks:,} tasks, median of {rounds} rounds", flush=True)
+    runs: dict[str, list[dict]] = {side: [] for side in sides}
+    async with shared_postgres() as postgres:
+        for _ in range(rounds):
+            for side in sides:
+                runs[side].append(await _run(side, name, postgres))
+    figures = {side: [run["figure"] for run in runs[side]] for side in sides}
+    digits = 2 if scenario.unit == "ms" else 0
+    for side, samples in figures.items():
+        median, low, high = (f"{f(samples):,.{digits}f}" for f in (statistics.median, min, max))
+        print(f"  {f'{side} {version(side)}':<18}{median:>8} {scenario.unit}  ({low} to {high})")
+        print(f"    µs of CPU a task: {_cpu_by_process(runs[side])}")
+    ours, theirs = (statistics.median(figures[side]) for side in (sides[0], sides[-1]))
+    print(f"  {'ratio':<18}{ours / theirs:>8.2f}", flush=True)
+    return figures
+
+
+async def _run(side: str, name: str, postgres: SharedPostgres) -> dict:
+    """In a process of its own, so that no side pays for what the other imported."""
+    async with postgres.database() as url:
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-m", "benchmarks.peers.scenarios"),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+        )
+        order = {"side_name": side, "name": name, "database_url": url, "postgres_pid": postgres.pid}
+        output, _ = await process.communicate(json.dumps(order).encode())
+    return json.loads(output)
+
+
+def _cpu_by_process(runs: list[dict]) -> str:
+    medians = {
+        process: 1e6 * statistics.median(run["cpu"].get(process, 0) for run in runs)
+        for process in runs[0]["cpu"]
+    }
+    return ", ".join(f"{process} {cost:,.0f}" for process, cost in medians.items() if cost >= 0.5)
