@@ -157,7 +157,7 @@ CREATE TABLE task_words (
     id        text COLLATE "C" NOT NULL,
     number    bigint   NOT NULL,
     words     tsvector NOT NULL,
-    PRIMARY KEY (workspace, id)
+    PRIMARY KEY (workspace, number)
 );
 
 CREATE INDEX task_words_search ON task_words USING gin (words) WITH (gin_pending_list_limit = 512);

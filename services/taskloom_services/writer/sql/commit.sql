@@ -46,7 +46,7 @@ WITH moved_workspaces AS (
     INSERT INTO event_runs SELECT * FROM unnest($6::event_runs[])
 ), saved_words AS (
     INSERT INTO task_words SELECT workspace, id, number, words::tsvector FROM unnest($7::task_text[])
-    ON CONFLICT (workspace, id) DO UPDATE SET words = excluded.words
+    ON CONFLICT (workspace, number) DO UPDATE SET words = excluded.words
 ), tallied AS (
     INSERT INTO task_tallies SELECT * FROM unnest($11::task_tallies[])
     ON CONFLICT (workspace, dimension, name, status, kind, priority)
