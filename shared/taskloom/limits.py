@@ -17,6 +17,8 @@ METADATA_DEPTH: Final = 32
 
 MESSAGE_REQUESTS: Final = 1_000
 MESSAGE_BYTES: Final = 8 * MIB
+#: Of one workspace, that the writer has yet to begin.
+WAITING_MESSAGES: Final = 50_000
 # What the bundled NATS server carries. A reply repeats the request's text and adds to it.
 TRANSPORT_BYTES: Final = 32 * MIB
 

@@ -5,14 +5,18 @@ import contextlib
 import os
 import signal
 
+import pytest
+
+from taskloom_services.foundation.database import OUTAGES
 from taskloom_services.local.checks import postgres_connection
+from taskloom_services.writer.fence import own_partition
 from tests.support import eventually
 from tests.support.steps import add, current_board, finish, listed, plan, reaches
 from tests.support.wire import outcome, request
 
 OWNERS = """
     SELECT pid FROM pg_locks
-    WHERE locktype = 'advisory' AND granted AND objsubid = 2
+    WHERE locktype = 'advisory' AND granted AND objsubid = 2 AND mode = 'ExclusiveLock'
         AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 """
 
@@ -52,6 +56,18 @@ async def test_a_paused_writer_is_replaced_and_cannot_commit_when_it_wakes(
 
     await rig.kill("standby")
     assert (await loom.claim("job")).attempt == 2
+
+
+async def test_a_replaced_writer_has_no_connection_left_and_gets_no_new_one(servers):
+    async with servers.database() as url, own_partition(url, 0) as old, old.pool.acquire() as held:
+        await old.owner.close()
+
+        async with own_partition(url, 0) as new:
+            with pytest.raises(OUTAGES):
+                await held.execute("SELECT")
+            with pytest.raises(ConnectionError, match="no longer owns"):
+                await old.pool.execute("SELECT")
+            assert await new.pool.fetchval("SELECT true")
 
 
 async def test_partitions_have_writers_of_their_own_and_fail_apart(own_stack):

@@ -1,5 +1,6 @@
 """Connections to Postgres, and the SQL files that run on them."""
 
+from collections.abc import Awaitable, Callable
 from importlib.resources import files
 from typing import TYPE_CHECKING, Final, TypeAlias
 
@@ -46,15 +47,29 @@ async def connect(dsn: str, service: str, **settings: str) -> "asyncpg.Connectio
     return connection
 
 
-def create_pool(dsn: str, service: str) -> Pool:
+def create_pool(
+    dsn: str,
+    service: str,
+    *,
+    sizes: tuple[int, int] = (0, POOL_CONNECTIONS),
+    prepare: Callable[[Connection], Awaitable[None]] | None = None,
+    **settings: str,
+) -> Pool:
+    """`sizes` are the least and the most connections. `prepare` is given each new one."""
+
+    async def init(connection: Connection) -> None:
+        await _pass_json_as_bytes(connection)
+        if prepare:
+            await prepare(connection)
+
     return asyncpg.create_pool(
         dsn,
-        min_size=0,
-        max_size=POOL_CONNECTIONS,
+        min_size=sizes[0],
+        max_size=sizes[1],
         timeout=CONNECT_SECONDS,
         # A plan that was cached while a table was small goes bad as the table grows.
-        server_settings=_session(service) | {"plan_cache_mode": "force_custom_plan"},
-        init=_pass_json_as_bytes,
+        server_settings=_session(service) | {"plan_cache_mode": "force_custom_plan"} | settings,
+        init=init,
         reset=_keep_session,
     )
 

@@ -22,6 +22,8 @@ from taskloom_services.local.settings import LocalSettings
 
 #: A batch allocates many objects and no cycles, so the default of 700 only wastes time.
 GC_THRESHOLD: Final = 100_000
+#: While a long decision runs in a thread, the event loop waits this long after each system call.
+THREAD_SWITCH_SECONDS: Final = 0.0002
 
 
 def load_service(name: str) -> Service:
@@ -35,6 +37,7 @@ def serve(names: Sequence[str], settings: Settings) -> None:
     services = [_run(name, settings) for name in names]
     gc.freeze()
     gc.set_threshold(GC_THRESHOLD)
+    sys.setswitchinterval(THREAD_SWITCH_SECONDS)
     run_until_signalled(together(*services))
 
 

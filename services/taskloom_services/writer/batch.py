@@ -1,8 +1,11 @@
 """Deciding queued commands in order, and committing them together."""
 
+import asyncio
 from collections import deque
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from math import inf
 from typing import Final
 
 import structlog
@@ -21,14 +24,17 @@ from taskloom_services.writer.decisions.decide import decide
 from taskloom_services.writer.decisions.ledger import Ledger, ReadyQueue
 from taskloom_services.writer.decisions.missing import Missing
 from taskloom_services.writer.decisions.reply import write_reply
-from taskloom_services.writer.decisions.turn import Turn
+from taskloom_services.writer.decisions.turn import TakesLong, Turn
 from taskloom_services.writer.inbox import Item
 from taskloom_services.writer.receipts import Receipt, Receipts
+from taskloom_services.writer.sharing import TimeSlice, compute
 from taskloom_services.writer.store import Store
 from taskloom_services.writer.waiters import Waiters
 
 #: Small commands can have large replies, so a batch also ends at this much output.
 REPLY_BYTES: Final = 2 * limits.MESSAGE_BYTES
+#: Work on more tasks than this leaves the event loop to the other workspaces.
+LONG_TASKS: Final = 1_000
 
 _SYSTEM_KEY: Final = Key(SYSTEM, SYSTEM, False, Role.SYSTEM, None, None, datetime.now(UTC), None)
 
@@ -65,13 +71,18 @@ class Batch:
         self._stored_receipts = await self._earlier.find(queue)
         await self._prefetch(queue)
         self._now = datetime.now(UTC)
+        time_slice = TimeSlice()
         while queue and self._reply_bytes < REPLY_BYTES:
             self.items.append(queue.popleft())
             await self._answer(self.items[-1])
+            if time_slice.is_over():
+                await time_slice.give_way()
 
-    def seal(self, partition: int) -> Commit:
+    async def seal(self, partition: int) -> Commit:
         """End the batch. From here on, the ledgers take the next one's decisions."""
-        commit = Commit(partition, self.ledgers.values(), self.receipts)
+        changed = sum(len(ledger.changes.tasks_before) for ledger in self.ledgers.values())
+        prepare = partial(Commit, partition, self.ledgers.values(), self.receipts)
+        commit = await compute(prepare, is_long=changed > LONG_TASKS)
         self._earlier.committing(self.receipts)
         self._store.handed_over(self.ledgers.values(), commit.task_bytes)
         return commit
@@ -84,7 +95,10 @@ class Batch:
         answered = {item for item, _ in self.answers}
         found_nothing: set[tuple[str, missing.Pool]] = set()
         waiting = deque(each for each in self._waiters if each not in answered)
+        time_slice = TimeSlice()
         while waiting and self._reply_bytes < REPLY_BYTES:
+            if time_slice.is_over():
+                await time_slice.give_way()
             item = waiting.popleft()
             assert isinstance(item.command, commands.ClaimNext)
             assert item.waits_until is not None
@@ -120,10 +134,16 @@ class Batch:
                     await self._store.load(ledger, missing.Tasks(lacking))
 
     async def _answer(self, item: Item) -> bool:
+        is_long = False
         while True:
             try:
-                reply = self._reply(item)
+                if is_long:
+                    reply = await asyncio.to_thread(self._reply, item, inf)
+                else:
+                    reply = self._reply(item, LONG_TASKS)
                 break
+            except TakesLong:
+                is_long = True
             except Missing as lacking:
                 await self._store.load(self.ledgers[item.envelope.sender.workspace], lacking.need)
         if reply is not None:
@@ -131,7 +151,7 @@ class Batch:
             self._reply_bytes += len(reply)
         return reply is not None
 
-    def _reply(self, item: Item) -> bytes | None:
+    def _reply(self, item: Item, looks: float) -> bytes | None:
         workspace, key, _ = item.envelope.sender
         try:
             earlier = self._earlier_outcome(item)
@@ -140,14 +160,14 @@ class Batch:
         except errors.IdempotencyConflict as conflict:
             return failure(item.id, conflict)
         try:
-            return self._apply(item, self.ledgers.get(workspace), key)
+            return self._apply(item, self.ledgers.get(workspace), key, looks)
         except errors.Refusal as refusal:
             reply = failure(item.id, refusal)
             if len(reply) > self._reply_limit // 2:
                 refusal.details = {}
                 reply = failure(item.id, refusal)
             return self._keep(item, reply) if refusal.leaves_receipt else reply
-        except Missing:
+        except (Missing, TakesLong):
             raise
         except Exception:
             log.exception("a decision failed", workspace=workspace, command=item.id)
@@ -167,13 +187,13 @@ class Batch:
             self._waiters.add(item)
         return receipt.reply if receipt else None
 
-    def _apply(self, item: Item, ledger: Ledger | None, key: str) -> bytes | None:
+    def _apply(self, item: Item, ledger: Ledger | None, key: str, looks: float) -> bytes | None:
         if ledger is None or (caller := _caller(ledger, key)).revoked_at is not None:
             raise errors.Unauthenticated.bad_key()
         command = item.command
         if isinstance(command, errors.Refusal):
             raise command
-        turn = Turn(ledger, caller, self._now, self._up_since)
+        turn = Turn(ledger, caller, self._now, self._up_since, looks)
         result = decide(turn, command)
         reply = fitting(write_reply(command, turn, result), self._reply_limit)
         if type(command) is commands.ClaimNext and command.wait_seconds and not result["tasks"]:

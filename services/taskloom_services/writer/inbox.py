@@ -1,6 +1,7 @@
 """Messages from the stream, and the requests in them."""
 
 import asyncio
+import dataclasses
 import hashlib
 from collections import deque
 from datetime import datetime
@@ -18,49 +19,62 @@ from taskloom.subjects import Sender
 from taskloom.waking import set_within
 from taskloom.wire import UNENCODABLE
 
-QUEUED_BYTES: Final = 4 * limits.MESSAGE_BYTES
+#: Beyond this much, only the stream keeps the bodies of a workspace's waiting messages.
+HELD_BYTES: Final = limits.MESSAGE_BYTES
 #: The least and the most that end a batch: about fifty and a thousand plain commands.
 BATCH_BYTES: Final = (6 * limits.KIB, 128 * limits.KIB)
 
 _canonical_json: Final = Encoder(order="sorted").encode
 
 
+class Letter(Struct):
+    message: Msg
+    size: int
+    """Of its body, also while that is left in the stream."""
+
+
 class Inbox:
-    """Holds a bounded backlog. Beyond it, flow control leaves messages in the stream."""
+    """One workspace's backlog, in the order of its arrival."""
 
     def __init__(self) -> None:
-        self._messages: deque[Msg] = deque()
+        self._letters: deque[Letter] = deque()
         self.bytes = 0
         self._filled = asyncio.Event()
-        self._drained = asyncio.Event()
 
-    async def put(self, message: Msg) -> None:
-        while self.bytes > QUEUED_BYTES:
-            self._drained.clear()
-            await self._drained.wait()
-        self._messages.append(message)
-        self.bytes += len(message.data)
+    def __len__(self) -> int:
+        return len(self._letters)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._letters) >= limits.WAITING_MESSAGES
+
+    def put(self, message: Msg) -> None:
+        size = len(message.data)
+        if self.bytes > HELD_BYTES:
+            message = dataclasses.replace(message, data=b"")
+        self._letters.append(Letter(message, size))
+        self.bytes += size
         self._filled.set()
 
-    async def wait(self, seconds: float | None = None) -> None:
-        """Until there is a message, the time is up, or somebody interrupts."""
-        if not self._messages:
-            self._filled.clear()
-            await set_within(self._filled, seconds)
+    async def wait(
+        self, seconds: float | None = None, *, unless: asyncio.Task[None] | None = None
+    ) -> None:
+        """Until there is a message, the time is up, or the given job is done."""
+        if not self._letters:
+            filled = self._filled = asyncio.Event()
+            if unless:
+                unless.add_done_callback(lambda _: filled.set())
+            await set_within(filled, seconds)
 
-    def interrupt(self, _reason: object) -> None:
-        self._filled.set()
-
-    def take(self) -> list[Msg]:
+    def take(self) -> list[Letter]:
         """Whatever has queued up, or part of a long queue: the rest is decided while it commits."""
         least, most = BATCH_BYTES
         enough = min(max(self.bytes // 3, least), most)
         batch, size = [], 0
-        while self._messages and size < enough:
-            batch.append(self._messages.popleft())
-            size += len(batch[-1].data)
+        while self._letters and size < enough:
+            batch.append(self._letters.popleft())
+            size += batch[-1].size
         self.bytes -= size
-        self._drained.set()
         return batch
 
 

@@ -1,196 +1,53 @@
-"""The loop of one partition's writer: take, decide, commit, reply, publish, acknowledge.
-
-While Postgres commits one batch, the next is decided on top of it. If that commit fails, both are
-thrown away, and their commands are decided again one at a time.
-"""
+"""One partition's writer. Each workspace in use has a lane, so that none waits for another."""
 
 import asyncio
-import contextlib
-import time
-from collections import deque
-from collections.abc import Iterator
-from datetime import UTC, datetime
-from typing import Final
+from typing import NoReturn
 
-import structlog
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 
-from taskloom import limits
-from taskloom.errors import Internal
-from taskloom.messages import failure
 from taskloom_services.foundation.concurrency import jobs
-from taskloom_services.foundation.database import Connection
-from taskloom_services.foundation.runtime import is_outage
 from taskloom_services.writer import mail
-from taskloom_services.writer.batch import Batch
-from taskloom_services.writer.commit import Commit
-from taskloom_services.writer.fence import PULSE_SECONDS, computing
-from taskloom_services.writer.inbox import Inbox, Item
-from taskloom_services.writer.receipts import Receipts
+from taskloom_services.writer.fence import PULSE_SECONDS, Fence
+from taskloom_services.writer.lane import Lane, Shared
 from taskloom_services.writer.relay import Relay
-from taskloom_services.writer.store import Store
-from taskloom_services.writer.transcripts import stream_transcripts
-from taskloom_services.writer.waiters import Waiters
-
-#: A loop that stalls for this long counts as an outage, which no lease runs out in.
-STALL_SECONDS: Final = 3 * PULSE_SECONDS
-#: Less than this is better left to gather until the commit is over.
-DECIDE_AHEAD_BYTES: Final = 2 * limits.KIB
-
-log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
+from taskloom_services.writer.store import Cache
+from taskloom_services.writer.uptime import Uptime
 
 
 class PartitionWriter:
-    def __init__(
-        self, partition: int, connection: Connection, receipts: Receipts, nats: Client, relay: Relay
-    ) -> None:
-        self.inbox = Inbox()
-        self._partition = partition
-        self._connection = connection
-        self._receipts = receipts
-        self._nats = nats
-        self._relay = relay
-        self._store = Store(connection)
-        self._waiters = Waiters()
-        self._undecided: deque[Item] = deque()
-        self._unacknowledged: list[Msg] = []
-        self._failed = False
-        self._up_since = self._awake_at = datetime.now(UTC)
-        self._pulsed = time.monotonic()
+    def __init__(self, partition: int, fence: Fence, nats: Client, relay: Relay) -> None:
+        self._fence = fence
+        self._shared = Shared(partition, fence.pool, nats, relay, Cache(), Uptime())
+        self._lanes: dict[str, Lane] = {}
+        self._unstarted = asyncio.Queue[str]()
+
+    async def receive(self, message: Msg) -> None:
+        """Never waits for room, because every workspace's messages arrive through here."""
+        workspace = mail.workspace_of(message, self._shared.partition)
+        if workspace not in self._lanes:
+            self._lanes[workspace] = Lane(self._shared)
+            self._unstarted.put_nowait(workspace)
+        inbox = self._lanes[workspace].inbox
+        if inbox.is_full:
+            await mail.turn_away(self._shared.nats, self._shared.partition, message)
+        else:
+            inbox.put(message)
 
     async def run(self) -> None:
-        ahead = None
         async with jobs() as group:
+            group.create_task(self._pulse())
             while True:
-                if ahead is None and not self._undecided:
-                    await self.inbox.wait(self._idle_seconds())
-                with computing():
-                    ahead = await self._step(group, ahead or await self._decide_next())
-                await self._pulse()
+                group.create_task(self._serve(await self._unstarted.get()))
 
-    async def _step(self, group: asyncio.TaskGroup, batch: Batch) -> Batch | None:
-        """Commit a batch, and return the next if it was decided meanwhile."""
-        ahead = None
-        if commit := await self._seal(batch, serve_waiters=True):
-            landing = group.create_task(self._land(batch, commit))
-            landing.add_done_callback(self.inbox.interrupt)
-            await self.inbox.wait()
-            if not landing.done() and self.inbox.bytes >= DECIDE_AHEAD_BYTES:
-                await asyncio.sleep(0)  # Lets the commit go out before we get busy.
-                ahead = await self._decide_next()
-            await landing
-        if self._failed:
-            await self._isolate(batch, ahead)
-            ahead = None
-        return ahead
+    async def _serve(self, workspace: str) -> None:
+        lane = self._lanes[workspace]
+        while lane.inbox:
+            await lane.run_until_idle()
+        del self._lanes[workspace]
 
-    async def _decide_next(self) -> Batch:
-        self._notice_stall()
-        if not self._undecided:
-            for message in self.inbox.take():
-                self._undecided += await mail.open_message(self._nats, self._partition, message)
-                self._unacknowledged.append(message)
-        batch = await self._decide(self._undecided)
-        if not self._undecided:
-            batch.messages, self._unacknowledged = self._unacknowledged, []
-        return batch
-
-    async def _decide(self, queue: deque[Item]) -> Batch:
-        batch = Batch(
-            self._store,
-            self._receipts,
-            self._waiters,
-            up_since=self._up_since,
-            reply_limit=self._nats.max_payload,
-        )
-        with self._noting_failure():
-            await batch.decide(queue)
-        return batch
-
-    async def _seal(self, batch: Batch, *, serve_waiters: bool) -> Commit | None:
-        if self._failed:
-            return None
-        with self._noting_failure():
-            if serve_waiters and self._waiters:
-                self._undecided += await batch.serve_waiters()
-            commit = batch.seal(self._partition)
-            self._store.quiet.clear()
-            return commit
-        return None
-
-    async def _land(self, batch: Batch, commit: Commit) -> None:
-        written = False
-        with self._noting_failure():
-            await commit.write(self._connection)
-            written = True
-        self._receipts.settled()
-        self._store.quiet.set()
-        if not written:
-            return
-        # A failure from here on restarts the writer, and the relay resumes from the log.
-        batch.items.clear()
-        for item, reply in batch.answers:
-            await self._answer(item, reply)
-        for workspace, changes in commit.changes.items():
-            self._relay.add(workspace, changes.events)
-            await stream_transcripts(self._nats, workspace, changes.administration)
-        await mail.acknowledge(batch.messages)
-
-    async def _isolate(self, batch: Batch, ahead: Batch | None) -> None:
-        """Commit everything in hand one command at a time, so that only the bad fail."""
-        batches = [batch, ahead] if ahead else [batch]
-        items = [item for each in batches for item in each.items]
-        items += self._undecided
-        self._undecided.clear()
-        self._recover()
-        for item in items:
-            await self._commit_alone(item)
-        for item in list(self._waiters):  # Last, so that they see what the others made ready.
-            await self._commit_alone(item)
-        for messages in (*(each.messages for each in batches), self._unacknowledged):
-            await mail.acknowledge(messages)
-
-    async def _commit_alone(self, item: Item) -> None:
-        alone = await self._decide(deque([item]))
-        if commit := await self._seal(alone, serve_waiters=False):
-            await self._land(alone, commit)
-        if self._failed:
-            self._recover()
-            await self._answer(item, failure(item.id, Internal.logged()))
-
-    @contextlib.contextmanager
-    def _noting_failure(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            if is_outage(error):
-                raise
-            log.exception("a batch was refused")
-            self._failed = True
-
-    def _recover(self) -> None:
-        self._store.forget()
-        self._failed = False
-
-    async def _answer(self, item: Item, reply: bytes) -> None:
-        self._waiters.discard(item)
-        await mail.answer(self._nats, item, reply)
-
-    async def _pulse(self) -> None:
-        if time.monotonic() - self._pulsed > PULSE_SECONDS / 2:
-            await self._connection.execute("SELECT")
-            self._pulsed = time.monotonic()
-
-    def _idle_seconds(self) -> float:
-        deadline = self._waiters.next_deadline()
-        if deadline is None:
-            return PULSE_SECONDS
-        return min(PULSE_SECONDS, (deadline - datetime.now(UTC)).total_seconds())
-
-    def _notice_stall(self) -> None:
-        # By the wall clock, because the monotonic one stops while a laptop sleeps.
-        now = datetime.now(UTC)
-        if (now - self._awake_at).total_seconds() > STALL_SECONDS:
-            self._up_since = now
-        self._awake_at = now
+    async def _pulse(self) -> NoReturn:
+        while True:
+            await self._fence.pulse()
+            self._shared.uptime.since()
+            await asyncio.sleep(PULSE_SECONDS)

@@ -6,10 +6,10 @@ from typing import Final
 from msgspec import Struct
 
 from taskloom.subjects import Sender
-from taskloom_services.foundation.database import Connection, sql
+from taskloom_services.foundation.database import Database, sql
 from taskloom_services.writer.inbox import Item, receipt_name
 
-REMEMBERED: Final = 100_000
+REMEMBERED: Final = 20_000
 
 _HIGHEST: Final = "SELECT max(command) FROM receipts WHERE command > $1 AND command < $2"
 _RECEIPTS: Final = sql("writer", "load_receipts")
@@ -22,14 +22,14 @@ class Receipt(Struct, gc=False):
 
 
 class Receipts:
-    """Has a connection of its own, so that it can be asked while a commit is under way.
+    """It can be asked while a commit is under way.
 
     Most callers' ids rise with time. An id that is above all that its key had used when we first
     looked, and has not been seen since, is new without asking.
     """
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, database: Database) -> None:
+        self._database = database
         self._being_committed: Mapping[str, Receipt] = {}
         self._highest: dict[tuple[str, str], str] = {}
         self._since: set[str] = set()
@@ -54,11 +54,11 @@ class Receipts:
                 if name <= highest or name in self._since:
                     names.append(name)
         found = {name: unsaved[name] for name in unsaved.keys() & names}
-        rows = await self._connection.fetch(_RECEIPTS, names) if names else []
+        rows = await self._database.fetch(_RECEIPTS, names) if names else []
         if not rows:
             return found
         places = [(row["reply_run"], row["position"]) for row in rows]
-        stored = await self._connection.fetch(_REPLIES, *zip(*places, strict=True))
+        stored = await self._database.fetch(_REPLIES, *zip(*places, strict=True))
         replies = {(run, position): reply for run, position, reply in stored}
         return found | {
             row["command"]: Receipt(row["digest"], replies[place])
@@ -69,5 +69,5 @@ class Receipts:
     async def _read_highest(self, sender: Sender) -> str:
         prefix = receipt_name(sender, "")
         # "/" is the character after the "." that ends the prefix.
-        highest = await self._connection.fetchval(_HIGHEST, prefix, f"{prefix[:-1]}/")
+        highest = await self._database.fetchval(_HIGHEST, prefix, f"{prefix[:-1]}/")
         return self._highest.setdefault(sender[:2], highest or prefix)

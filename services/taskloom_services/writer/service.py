@@ -15,12 +15,12 @@ from taskloom_services.foundation.concurrency import together
 from taskloom_services.foundation.database import Pool, sql
 from taskloom_services.foundation.runtime import Runtime
 from taskloom_services.foundation.settings import SetupError
-from taskloom_services.writer.fence import own_partition, writers_connection
+from taskloom_services.writer.fence import own_partition
 from taskloom_services.writer.partition import PartitionWriter
-from taskloom_services.writer.receipts import Receipts
 from taskloom_services.writer.relay import Relay
 
-UNACKNOWLEDGED_MESSAGES: Final = 4096
+#: Far more than one workspace may have waiting, or its backlog would keep the others' out.
+UNACKNOWLEDGED_MESSAGES: Final = 10 * limits.WAITING_MESSAGES
 #: Long, because a writer that takes over makes a new consumer and needs no redelivery.
 REDELIVERY_SECONDS: Final = 600
 UPKEEP_SECONDS: Final = 2
@@ -47,13 +47,9 @@ async def run(runtime: Runtime) -> None:
 
 
 async def _write(runtime: Runtime, partition: int) -> None:
-    dsn = runtime.settings.dsn
-    async with (
-        own_partition(dsn, partition) as connection,
-        writers_connection(dsn, f"receipts {partition}") as lookups,
-    ):
+    async with own_partition(runtime.settings.dsn, partition) as fence:
         relay = Relay(runtime.nats, runtime.pool)
-        writer = PartitionWriter(partition, connection, Receipts(lookups), runtime.nats, relay)
+        writer = PartitionWriter(partition, fence, runtime.nats, relay)
         # The loop starts at once, so that a standby never takes a long resume for silence.
         await together(writer.run(), relay.run(), _feed(runtime, partition, writer, relay))
 
@@ -73,7 +69,7 @@ async def _feed(runtime: Runtime, partition: int, writer: PartitionWriter, relay
         mem_storage=True,
     )
     subject = f"{streams.partition_prefix(partition)}.>"
-    await runtime.consume(streams.COMMANDS, subject, config, writer.inbox.put)
+    await runtime.consume(streams.COMMANDS, subject, config, writer.receive)
     log.info("took over", partition=partition)
     while True:
         await relay.record()

@@ -1,6 +1,5 @@
-"""Claims that wait in the writer for a task to become ready."""
+"""One workspace's claims that wait in the writer for a task to become ready."""
 
-from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Final
@@ -17,7 +16,6 @@ class Waiters:
 
     def __init__(self) -> None:
         self._by_receipt: dict[str | None, Item] = {}
-        self._counts = Counter[str]()
 
     def __bool__(self) -> bool:
         return bool(self._by_receipt)
@@ -32,9 +30,12 @@ class Waiters:
     def add(self, item: Item) -> None:
         """Add a claim. A resend takes the place of its earlier copy, and waits no longer."""
         earlier = self._by_receipt.get(item.receipt)
-        if earlier is None:
-            self._count(item.envelope.sender.workspace)
-        elif earlier is not item:
+        if earlier is None and len(self._by_receipt) >= limits.WAITING_CLAIMS:
+            raise LimitExceeded(
+                f"{limits.WAITING_CLAIMS:,} claims are already waiting in this workspace.",
+                "Claim without `wait_seconds`, or with a higher `count` from fewer callers.",
+            )
+        if earlier is not None and earlier is not item:
             item.waits_until = earlier.waits_until
             item.echoes = earlier.echoes[-ECHOES_KEPT:]
             alone = len(earlier.envelope.replies) == 1
@@ -42,18 +43,9 @@ class Waiters:
                 item.echoes.append(earlier)
         self._by_receipt[item.receipt] = item
 
-    def _count(self, workspace: str) -> None:
-        if self._counts[workspace] >= limits.WAITING_CLAIMS:
-            raise LimitExceeded(
-                f"{limits.WAITING_CLAIMS:,} claims are already waiting in this workspace.",
-                "Claim without `wait_seconds`, or with a higher `count` from fewer callers.",
-            )
-        self._counts[workspace] += 1
-
     def discard(self, item: Item) -> None:
         if self._by_receipt.get(item.receipt) is item:
             del self._by_receipt[item.receipt]
-            self._counts[item.envelope.sender.workspace] -= 1
 
     def next_deadline(self) -> datetime | None:
         return min(

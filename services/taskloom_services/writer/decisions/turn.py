@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from math import inf
 from typing import Any
 
 from taskloom.errors import ActorNotFound, NotAProject, ProjectNotFound, TaskNotFound
@@ -17,8 +18,16 @@ from taskloom_services.writer.decisions.record import Record
 Result = dict[str, Any]
 
 
+class TakesLong(Exception):
+    """The decision has used up its looks. Its caller runs it again where it holds up nobody."""
+
+
 class Turn:
-    def __init__(self, ledger: Ledger, caller: Key, now: datetime, up_since: datetime) -> None:
+    def __init__(
+        self, ledger: Ledger, caller: Key, now: datetime, up_since: datetime, looks: float = inf
+    ) -> None:
+        """`looks` is how often the decision may look at a task."""
+        self._looks = looks
         self.ledger = ledger
         self.caller = caller
         self.now = now
@@ -42,6 +51,9 @@ class Turn:
     # Reading
 
     def find(self, task_id: str) -> Record | None:
+        self._looks -= 1
+        if self._looks < 0:
+            raise TakesLong
         try:
             return self._drafts.get(task_id) or self.ledger.tasks[task_id]
         except KeyError:
@@ -172,7 +184,7 @@ class Turn:
 
     def aside(self) -> "Turn":
         """A turn on the same ledger, to see what a command would do. Nobody accepts it."""
-        return Turn(self.ledger, self.caller, self.now, self.up_since)
+        return Turn(self.ledger, self.caller, self.now, self.up_since, self._looks)
 
     def accept(self) -> None:
         """Make the changes part of the ledger's next commit."""

@@ -1,4 +1,4 @@
--- Only a writer that keeps Postgres waiting is silent. One whose commit is slow is not.
+-- Only a writer that keeps Postgres waiting is silent. One that waits for Postgres is not.
 SELECT pg_terminate_backend(pid)
 FROM pg_locks JOIN pg_stat_activity AS holder USING (pid)
 WHERE locktype = 'advisory' AND granted

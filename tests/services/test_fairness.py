@@ -1,0 +1,111 @@
+"""Workspaces that share a writer do not wait for each other."""
+
+import asyncio
+import contextlib
+
+import pytest
+
+from taskloom import limits
+from taskloom_services.foundation.runtime import run_service
+from taskloom_services.foundation.settings import Settings
+from taskloom_services.writer import lane, service
+from taskloom_services.writer.inbox import HELD_BYTES
+from tests.support import eventually
+from tests.support.wire import Wire, outcome, outcomes, request
+
+BLOCKED_BY_US = """
+    SELECT count(*) FROM pg_locks
+    WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))
+"""
+
+
+@pytest.fixture
+async def neighbour(rig):
+    async with rig.team() as team, Wire.connect(team.nats_url, team.token) as wire:
+        yield wire
+
+
+@pytest.fixture
+async def writer_in_this_process(rig, rig_team):
+    """So that a test can lower its limits."""
+    await rig.stop("writer")
+    running = asyncio.create_task(run_service("writer", service.run, Settings(**rig.settings)))
+    yield
+    running.cancel()
+    await asyncio.wait([running])
+
+
+@contextlib.asynccontextmanager
+async def commit_held_up(wire, database):
+    """The workspace's first task, T-1, is on its way into Postgres until this ends."""
+    async with database.transaction():
+        await database.execute("SELECT FROM workspaces WHERE name = $1 FOR UPDATE", wire.workspace)
+        await wire.post(request("task.create", title="Held up"))
+        await eventually(lambda: database.fetchval(BLOCKED_BY_US))
+        yield
+
+
+async def created(wire, count):
+    return [(await wire.receive())["result"]["task"] for _ in range(count)]
+
+
+async def test_a_slow_commit_holds_up_only_its_workspace(rig_wire, rig_database, neighbour):
+    async with commit_held_up(rig_wire, rig_database):
+        assert (await neighbour.create("Meanwhile"))["id"] == "T-1"
+
+    assert outcome(await rig_wire.receive()) == "ok"
+
+
+async def test_a_backlog_holds_up_only_its_workspace_and_keeps_its_order(
+    rig_wire, rig_database, neighbour
+):
+    text = "x" * limits.TEXT_BYTES
+    titles = [f"Number {number}" for number in range(5 * HELD_BYTES // len(text))]
+
+    async with commit_held_up(rig_wire, rig_database):
+        for title in titles:
+            await rig_wire.post(request("task.create", title=title, description=text))
+        assert (await neighbour.create("Meanwhile"))["id"] == "T-1"
+
+    _, *tasks = await created(rig_wire, 1 + len(titles))
+    assert [task["title"] for task in tasks] == titles
+    assert {task["description"] for task in tasks} == {text}
+
+
+async def test_a_command_overtakes_another_workspaces_large_plan(rig_wire, neighbour):
+    await neighbour.create("Loads the workspace")
+    tasks = [{"title": f"Step {number}"} for number in range(limits.PROJECT_TASKS)]
+
+    await rig_wire.post(request("project.create", title="Large", tasks=tasks))
+    later = await neighbour.create("Meanwhile")
+
+    assert rig_wire.replies.pending_msgs == 0
+    assert later["id"] == "T-2"
+    assert outcome(await rig_wire.receive()) == "ok"
+
+
+@pytest.mark.usefixtures("writer_in_this_process")
+async def test_past_the_limit_of_its_backlog_a_workspace_is_told_to_send_again(
+    rig_wire, rig_database, neighbour, monkeypatch
+):
+    monkeypatch.setattr(limits, "WAITING_MESSAGES", 2)
+    excess = [request("task.create", title="Excess")]
+
+    async with commit_held_up(rig_wire, rig_database):
+        for _ in range(2):
+            await rig_wire.post(request("task.create", title="Waits"))
+        assert outcomes(await rig_wire.send(excess)) == ["UNAVAILABLE"]
+        assert (await neighbour.create("Meanwhile"))["id"] == "T-1"
+
+    assert [task["id"] for task in await created(rig_wire, 3)] == ["T-1", "T-2", "T-3"]
+    assert (await rig_wire.send(excess))[0]["result"]["task"]["id"] == "T-4"
+
+
+@pytest.mark.usefixtures("writer_in_this_process")
+async def test_a_workspace_that_fell_idle_goes_on_where_it_stopped(rig_wire, monkeypatch):
+    monkeypatch.setattr(lane, "IDLE_SECONDS", 0)
+    first = request("task.create", title="First")
+    reply = await rig_wire.send(first)
+
+    assert await rig_wire.send(first) == reply
+    assert (await rig_wire.create("Second"))["id"] == "T-2"
