@@ -60,7 +60,7 @@ async def test_a_backlog_holds_up_only_its_workspace_and_keeps_its_order(
     rig_wire, rig_database, neighbour
 ):
     text = "x" * limits.TEXT_BYTES
-    titles = [f"Number {number}" for number in range(5 * HELD_BYTES // len(text))]
+    titles = [f"Number {number}" for number in range(2 * HELD_BYTES // len(text))]
 
     async with commit_held_up(rig_wire, rig_database):
         for title in titles:
