@@ -97,15 +97,10 @@ class Lifecycle(RuleBasedStateMachine):
                 live_cards.assert_right(cards[task.id], task)
 
     @invariant()
-    def each_attempt_is_reported_overdue_once(self):
+    def each_overrun_is_reported_once(self):
+        logged = [(event["type"], event["subject"]) for event in self.world.events]
         for item in self.model.tasks.values():
-            reported = [
-                event["data"]["attempt"]
-                for event in self.world.events
-                if (event["type"], event["subject"]) == ("task.overdue", item.id)
-            ]
-            assert len(reported) == len(set(reported))
-            assert max(reported, default=0) == item.overdue_attempt
+            assert logged.count(("task.overdue", item.id)) == item.overruns
 
     def perhaps_end_the_batch(self, random):
         if random.random() < 0.3:
@@ -159,7 +154,7 @@ class Lifecycle(RuleBasedStateMachine):
             assert card.project == item.project
             if item.stage == "waiting":
                 assert set(card.stuck_on) == set(task.stuck_on) == graph.stuck_on(item)
-            assert card.trouble in graph.attention(item, self.model.now), item.id
+            assert card.trouble == graph.attention(item), item.id
 
 
 TestLifecycle = Lifecycle.TestCase

@@ -40,6 +40,29 @@ def test_a_longer_timeout_takes_a_task_off_the_attention_list(world):
     assert (world["a"].overdue_at, world.cards["a"].trouble) == (START + timedelta(hours=2), None)
 
 
+def test_a_task_that_overruns_a_longer_timeout_too_returns_to_the_attention_list(world):
+    task_in(world, "claimed")
+    world.tick("a", after=HOUR)
+    world.send("update", "a", timeout_minutes=120)
+    assert world["a"].wake_at == START + timedelta(hours=2)
+
+    world.tick("a", after=HOUR)
+
+    assert (world.logged, world.cards["a"].trouble) == ([("task.overdue", "a")], "overdue")
+
+
+def test_a_task_that_overruns_again_after_a_rejection_returns_to_the_attention_list(world):
+    task_in(world, "in_progress")
+    world.tick("a", after=HOUR)
+    world.send("submit", "a", by="ada")
+    world.send("reject", "a")
+    assert (world["a"].wake_at, world.cards["a"].trouble) == (later(world, HOUR), None)
+
+    world.tick("a", after=HOUR)
+
+    assert (world.logged, world.cards["a"].trouble) == ([("task.overdue", "a")], "overdue")
+
+
 def test_silence_releases_a_leased_task_and_keeps_its_assignment(world):
     task_in(world, "pending", assigned=True)
     lease(world)

@@ -41,8 +41,8 @@ class Item:
     retry_at: datetime | None = None
 
     timed_from: datetime | None = None
-    overdue_attempt: int = 0
-    reported_deadline: datetime | None = None
+    reported_overdue: bool = False
+    overruns: int = 0
     lease_seconds: float | None = None
     heard_at: datetime | None = None
     silences: int = 0
@@ -96,20 +96,15 @@ class Graph(dict):
     def stuck_since(self, before):
         return {name for name in self if self.stuck_on(self[name]) - before.stuck_on(before[name])}
 
-    def attention(self, item, now):
-        """What the board may give as the reason that a task needs somebody."""
+    def attention(self, item):
+        """What the board gives as the reason that a task needs somebody."""
         if item.stage == "waiting":
-            return {"hold" if item.hold else "stuck" if self.stuck_on(item) else None}
-        if (
-            item.stage in WORKING
-            and item.overdue_at <= now
-            and item.overdue_attempt == item.attempt
-        ):
-            # An attempt is reported once, so the board does not hear of its second deadline.
-            return {"overdue"} if item.overdue_at == item.reported_deadline else {"overdue", None}
+            return "hold" if item.hold else "stuck" if self.stuck_on(item) else None
+        if item.stage in WORKING and item.reported_overdue:
+            return "overdue"
         if item.stage == "failed" and item.retry_at is None:
-            return {"failed"}
-        return {"review" if item.stage == "in_review" else None}
+            return "failed"
+        return "review" if item.stage == "in_review" else None
 
     def copy(self):
         return Graph({name: replace(item, edges=dict(item.edges)) for name, item in self.items()})

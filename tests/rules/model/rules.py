@@ -142,6 +142,8 @@ class Model:
             self.join(item, changes["project"])
         refuse_if(item.kind == "project" and changes.get("scheduled_at"), "INVALID_COMMAND")
         vars(item).update(changes)
+        if item.stage in WORKING and item.overdue_at > self.now:
+            item.reported_overdue = False
         if "max_retries" in changes and item.stage == "failed":
             self.plan_retry(item)
 
@@ -198,6 +200,7 @@ class Model:
         item.stage = "in_progress" if start or item.assigned_to else "claimed"
         item.assignee, item.session_id = self.caller.actor, self.caller.session_id
         item.claimed_at = item.timed_from = item.heard_at = self.now
+        item.reported_overdue = False
         item.lease_seconds = lease_seconds
         item.attempt += 1
 
@@ -271,6 +274,7 @@ class Model:
         self.expect_impartial(item)
         item.stage, item.review_required = "in_progress", True
         item.timed_from = item.heard_at = self.now
+        item.reported_overdue = False
 
     def approve(self, item):
         self.expect(item, "completed" if item.approved_by else "in_review")
@@ -329,8 +333,8 @@ class Model:
         if item.retry_at is not None and item.retry_at <= self.now:
             self.retry(item, keep_assignment=True)
         is_overdue = item.overdue_at is not None and item.overdue_at <= self.now
-        if is_overdue and item.overdue_attempt != item.attempt:
-            item.overdue_attempt, item.reported_deadline = item.attempt, item.overdue_at
+        if is_overdue and not item.reported_overdue:
+            item.reported_overdue, item.overruns = True, item.overruns + 1
         if item.stage in WORKING and item.lease_seconds is not None:
             silence = self.now - max(item.heard_at, self.up_since)
             if silence.total_seconds() >= item.lease_seconds:
@@ -345,4 +349,4 @@ class Model:
 
 
 def _versioned(tasks, item):
-    return tasks.status(item), replace(item, heard_at=0, overdue_attempt=0, reported_deadline=0)
+    return tasks.status(item), replace(item, heard_at=0, reported_overdue=False, overruns=0)

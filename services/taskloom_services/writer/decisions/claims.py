@@ -122,7 +122,7 @@ def _claim(turn: Turn, task: Record, command: commands.Claim | commands.ClaimNex
     task.attempt += 1
     task.claim_labels = command.labels if isinstance(command, commands.Claim) else {}
     task.lease_seconds = command.lease_seconds
-    task.overdue_reported = task.awaits_schedule = False
+    task.awaits_schedule = False
     status.start_timers(turn, task)
     turn.emit("task.claimed", task)
     return task

@@ -89,6 +89,7 @@ def _set_fields(turn: Turn, task: Record, changed: Mapping[str, Any]) -> None:
         turn.actor(changed["reviewer"])
     if "timeout_minutes" in changed and task.overdue_at is not None:
         task.overdue_at += timedelta(minutes=changed["timeout_minutes"] - task.timeout_minutes)
+        task.overdue_reported &= task.is_overdue(turn.now)
     if "project" in changed:
         links.join_project(turn, task, changed["project"])
     for name, value in changed.items():

@@ -14,6 +14,7 @@ LONGEST_BACKOFF_SECONDS: Final = 60 * 60
 
 def start_timers(turn: Turn, task: Record) -> None:
     task.overdue_at = turn.now + timedelta(minutes=task.timeout_minutes)
+    task.overdue_reported = False
     renew_lease(turn, task)
 
 
