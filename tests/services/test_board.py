@@ -199,3 +199,24 @@ async def test_up_next_is_in_order_though_neighbouring_tasks_share_a_row(loom):
         assert [card.id for card in (await current_board(loom)).up_next] == ready
         for task in ready:
             await finish(loom, task)
+
+
+async def test_the_retry_of_a_launchable_agents_task_keeps_its_assignment(stack, team, loom):
+    runner, fixer = await team.join("runner", "dispatcher"), await team.join("fixer")
+    await add(loom, "launched", assign_to="fixer")
+    await add(loom, "plain")
+    await add(loom, "stranded", depends_on=["launched"])
+    await fail(fixer, "launched")
+    await fail(loom, "plain")
+    await runner.command(
+        "agent.register", dispatcher="here", agent="fixer", runtime="acp", max_sessions=1
+    )
+
+    board = await current_board(loom)
+
+    assert {each.task: each.command for each in board.attention} == {
+        "launched": "taskloom retry launched --keep-assignment",
+        "stranded": "taskloom retry launched --keep-assignment",
+        "plain": "taskloom retry plain",
+    }
+    assert "taskloom retry launched --keep-assignment" in await dashboard(stack, loom)

@@ -64,6 +64,13 @@ def cause(kind: CauseKind, task: Named, detail: str | datetime | None = None) ->
     )
 
 
+def for_an_agent(found: Cause) -> Cause:
+    """A plain retry or release clears the assignment, and then the agent is not launched again."""
+    if found.command and found.command.startswith(("taskloom retry ", "taskloom release ")):
+        found.command += " --keep-assignment"
+    return found
+
+
 def worded(kind: CauseKind, task: Named, message: str, command: str) -> Cause:
     """For a cause whose wording depends on more than its kind."""
     return Cause(kind, task.id, task.title, one_line(message), command)

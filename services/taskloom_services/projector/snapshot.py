@@ -1,9 +1,11 @@
 """Reading a board's tables into the summary that people see. Its size does not grow with theirs."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Final
 
+from taskloom.agent import Agent
 from taskloom.lifecycle import OPEN, WORKING, Priority, Status
 from taskloom.results import Activity, AgentLoad, Board, Card, Cause, CauseKind, ProjectProgress
 from taskloom_services.foundation import causes
@@ -35,8 +37,9 @@ async def take_snapshot(
     connection: Connection, workspace: str, seq: int, recent: list[Activity]
 ) -> Board:
     sections = await _first_cards(connection, workspace)
-    attention = await _causes(connection, workspace, sections[Section.ATTENTION])
-    pauses = await _pauses(connection, workspace)
+    agents = await read_agents(connection, workspace)
+    attention = await _causes(connection, workspace, sections[Section.ATTENTION], agents)
+    pauses = _pauses(agents.values())
     projects = sections[Section.PROJECTS] + sections[Section.CLOSED_PROJECTS]
 
     tallies: defaultdict[str, Counts] = defaultdict(lambda: defaultdict(Counter))
@@ -83,18 +86,25 @@ async def _first_cards(connection: Connection, workspace: str) -> dict[Section, 
     return {each: sorted(cards[each], key=TaskCard.place)[:most] for each, most in LISTED.items()}
 
 
-async def _causes(connection: Connection, workspace: str, troubled: list[TaskCard]) -> list[Cause]:
+async def _causes(
+    connection: Connection, workspace: str, troubled: list[TaskCard], agents: dict[str, Agent]
+) -> list[Cause]:
     wanted = [card.stuck_on[0] for card in troubled if card.stuck_on]
     culprits = by_id(await load_decks(connection, workspace, wanted)) if wanted else {}
-    return [_cause(card, culprits) for card in troubled]
+    found = []
+    for card in troubled:
+        cause = _cause(card, culprits)
+        at_fault = culprits[card.stuck_on[0]] if cause.kind is CauseKind.STUCK else card
+        launched = at_fault.assignee in agents and not card.alert
+        found.append(causes.for_an_agent(cause) if launched else cause)
+    return found
 
 
-async def _pauses(connection: Connection, workspace: str) -> list[Cause]:
+def _pauses(agents: Iterable[Agent]) -> list[Cause]:
     """They belong to no task. One that holds back every agent is listed once."""
-    agents = await read_agents(connection, workspace)
     return [
         Cause(CauseKind.PAUSED, "", "Launching", causes.one_line(pause.message), pause.command)
-        for pause in dict.fromkeys(agent.paused for agent in agents.values() if agent.paused)
+        for pause in dict.fromkeys(agent.paused for agent in agents if agent.paused)
     ]
 
 

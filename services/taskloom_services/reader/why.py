@@ -8,7 +8,7 @@ from taskloom.lifecycle import WORKING, Status
 from taskloom.results import Cause, CauseKind, Explanation
 from taskloom.task import Task
 from taskloom_services.foundation.agents import read_agents
-from taskloom_services.foundation.causes import URGENCY, cause, sent_back
+from taskloom_services.foundation.causes import URGENCY, cause, for_an_agent, sent_back
 from taskloom_services.foundation.database import sql
 from taskloom_services.foundation.documents import read_task
 from taskloom_services.reader.context import Context
@@ -25,11 +25,13 @@ async def why(context: Context, query: queries.Why) -> Explanation:
     roots = [(read_task(row["document"]), row["failure"], row["rejected"]) for row in rows]
     launched = any(root.dispatch for root, *_ in roots)
     agents = await read_agents(context.pool, context.workspace) if launched else {}
-    found = (
-        session_cause(root, agents, context.now) or _own_cause(root, failure, rejected, context.now)
-        for root, failure, rejected in roots
-    )
-    causes = sorted(filter(None, found), key=lambda each: URGENCY[each.kind])
+    causes = []
+    for root, failure, rejected in roots:
+        if found := session_cause(root, agents, context.now):
+            causes.append(found)
+        elif found := _own_cause(root, failure, rejected, context.now):
+            causes.append(for_an_agent(found) if root.assigned_to in agents else found)
+    causes.sort(key=lambda each: URGENCY[each.kind])
     return Explanation(task, causes, omitted=rows[0]["total"] - len(rows) if rows else 0)
 
 
@@ -47,20 +49,12 @@ def _own_cause(task: Task, failure: str | None, rejected: bool, now: datetime) -
     if task.status is Status.FAILED:
         if task.retry_at is not None:
             return cause(CauseKind.RETRYING, task, task.retry_at)
-        return _failed_cause(task, failure)
+        return cause(CauseKind.FAILED, task, failure)
     if task.status is Status.IN_REVIEW:
         return cause(CauseKind.REVIEW, task, task.reviewer or "a manager")
     if task.status in WORKING:
         return _working_cause(task, rejected, now)
     return _waiting_cause(task, now)
-
-
-def _failed_cause(task: Task, failure: str | None) -> Cause:
-    found = cause(CauseKind.FAILED, task, failure)
-    if task.launches and task.assigned_to:
-        # A plain retry clears the assignment, and then no agent is launched.
-        found.command = f"{found.command} --keep-assignment"
-    return found
 
 
 def _working_cause(task: Task, rejected: bool, now: datetime) -> Cause:
