@@ -152,7 +152,8 @@ class Client:
     ) -> AsyncGenerator[Job, None]:
         """Claim ready tasks one after another, each under a lease that is renewed for you.
 
-        With `until_done` it ends once nothing is ready and nothing running can make more ready.
+        With `until_done` it ends once nothing is ready, nothing running can make more ready, and
+        no other worker has a lease that could run out.
         A job that was submitted and left behind comes back as a new attempt if it is rejected.
         """
         return self._jobs.claim(lease_seconds, until_done, pool)

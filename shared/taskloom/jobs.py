@@ -110,8 +110,7 @@ class Jobs:
                 )
                 if until_done and not tasks:
                     await self._submissions.requeue_rejected(pool)
-                    outlook = await self._client.outlook(**pool)
-                    if not outlook.ready and not outlook.upcoming:
+                    if not await self._more_may_come(pool):
                         return
             except (Expired, Unavailable):
                 if self._client.closed:
@@ -122,6 +121,12 @@ class Jobs:
             if tasks:
                 yield self._open(tasks[0], lease_seconds)
                 self._submissions.leave_behind(tasks[0])
+
+    async def _more_may_come(self, pool: Pool) -> bool:
+        outlook = await self._client.outlook(**pool)
+        # Another worker may be dead. Our own jobs may be waiting for this loop to end.
+        own = {task.id for task in self._held.values()}
+        return bool(outlook.ready or outlook.upcoming or set(outlook.leased) - own)
 
     async def close(self) -> None:
         unreported = [task for renewal, task in self._held.items() if not renewal.cancelling()]

@@ -262,6 +262,8 @@ class Outlook(Struct):
     """The tasks that the caller could claim now, counted up to a thousand."""
     upcoming: bool
     """Whether running work, an automatic retry or a project's roll-up can make more ready."""
+    leased: list[str] = field(default_factory=list)
+    """Up to a thousand tasks that the caller could claim if their holders' leases ran out."""
 
 
 class Actor(Struct):

@@ -55,6 +55,21 @@ async def test_until_done_waits_for_what_others_are_running(team, loom):
     assert await working == ["second"]
 
 
+async def test_until_done_takes_over_a_dead_workers_task_that_nothing_depends_on(team, loom):
+    await add(loom, "leaf")
+    await (await team.join("ada")).claim("leaf", lease_seconds=0.5)
+
+    assert await complete_all(loom) == ["leaf"]
+
+
+async def test_until_done_does_not_wait_for_the_jobs_that_its_own_client_holds(loom):
+    await add(loom, "a", "b")
+
+    jobs = [job async for job in loom.work(until_done=True)]
+
+    assert [job.id for job in jobs] == ["a", "b"]
+
+
 async def test_until_done_waits_for_an_automatic_retry(loom):
     await loom.configure(retry_backoff_seconds=0.1)
     await add(loom, "flaky", max_retries=1)

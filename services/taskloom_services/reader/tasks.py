@@ -39,4 +39,4 @@ async def outlook(context: Context, query: queries.GetOutlook) -> Outlook:
         *(context.workspace, context.now, context.caller.actor),
         *(query.project, query.kind, query.tags, limits.PAGE_ITEMS),
     )
-    return Outlook(row["ready"], row["upcoming"])
+    return Outlook(row["ready"], row["upcoming"], row["leased"])

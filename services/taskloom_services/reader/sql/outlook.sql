@@ -31,4 +31,9 @@ SELECT
             AND waiter.document ->> 'hold' IS NULL
             AND (waiter.document -> 'blocked_by')::jsonb <@ (SELECT jsonb_agg(id) FROM moving)
             AND (waiter.kind = 'project' OR EXISTS (SELECT FROM pool WHERE id = waiter.id))
-    ) AS upcoming
+    ) AS upcoming,
+    ARRAY(
+        SELECT id FROM pool
+        WHERE status IN ('claimed', 'in_progress') AND document ->> 'lease_expires_at' IS NOT NULL
+        LIMIT $7
+    ) AS leased
