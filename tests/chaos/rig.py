@@ -1,0 +1,193 @@
+"""The servers and services of a run: each in a process of its own, and started again if it ends."""
+
+import asyncio
+import contextlib
+import dataclasses
+import os
+import signal
+import sys
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+
+import psutil
+
+from taskloom_services.foundation import database
+from taskloom_services.foundation.concurrency import together
+from taskloom_services.local import DISPATCHER, SERVICES, checks
+from taskloom_services.local.child import Child
+from taskloom_services.local.nats import STORE_FOLDER
+from taskloom_services.local.ports import free_port
+from taskloom_services.local.postgres import Postgres
+from taskloom_services.local.services import service_program
+from taskloom_services.local.settings import LocalSettings
+from taskloom_services.local.waiting import NotWorking
+from tests.chaos import proxy
+from tests.chaos.proxy import Proxy
+from tests.support import Servers, Stack
+from tests.support.stack import wait_for
+
+WRITERS = ("writer", "standby")
+SERVERS = ("postgres", "nats")
+PARTITIONS = 2
+RESTART_SECONDS = 0.1
+#: Keeps the disk small, and so the replay after a crash.
+SHORT_WAL = "--max_wal_size=256MB"
+
+_PLANTED = Path(__file__).with_name("planted.py")
+_OWNERS = """
+    SELECT client_port FROM pg_locks JOIN pg_stat_activity USING (pid)
+    WHERE locktype = 'advisory' AND mode = 'ExclusiveLock' AND granted
+        AND application_name LIKE 'taskloom writer %'
+"""
+
+
+class Rig:
+    def __init__(self, stack, postgres, disk, proxies, bugs):
+        self.stack, self.disk, self.proxies = stack, disk, proxies
+        self.crashes = []
+        """How services ended that nobody had killed."""
+        self._postgres, self._bugs = postgres, bugs
+        self._held = defaultdict(asyncio.Lock)
+        self._keepers = []
+
+    @classmethod
+    @contextlib.asynccontextmanager
+    async def open(cls, home, disk, bugs):
+        async with contextlib.AsyncExitStack() as parts:
+            postgres = await Postgres.prepare(disk.folder / "postgres", LocalSettings(), _quiet)
+            port = free_port()
+            program = postgres.server(port)
+            server = Child(_with_command(program, *program.command, SHORT_WAL), home / "logs")
+            await server.start()
+            parts.push_async_callback(server.stop)
+            await wait_for(server, partial(checks.check_postgres, postgres.url(port)))
+            (disk.folder / "nats").mkdir()
+            (home / "nats").symlink_to(disk.folder / "nats")
+            stack = await parts.enter_async_context(
+                Stack.open(Servers(postgres, port), home, partitions=PARTITIONS)
+            )
+            routes = {
+                **dict.fromkeys(WRITERS, (stack.database_url, proxy.POSTGRES)),
+                "nats": (stack.nats_url, proxy.NATS),
+                "gateway": (stack.url, proxy.HTTP),
+            }
+            proxies = {
+                name: await parts.enter_async_context(Proxy.open(*route))
+                for name, route in routes.items()
+            }
+            rig = cls(stack, server, disk, proxies, bugs)
+            parts.push_async_callback(rig._stop)
+            await rig._start()
+            yield rig
+
+    def child(self, name):
+        return self._postgres if name == "postgres" else self.stack.children[name]
+
+    async def start_dispatcher(self, config):
+        self._add(DISPATCHER, DISPATCHER, dispatch_config=config)
+        await self.stack.start(DISPATCHER)
+        self._keep(DISPATCHER)
+
+    async def until_up(self, name):
+        """A fault that struck a process while it loads would prove little."""
+        while not (self.child(name).pid and self.child(name).log.recent):  # noqa: ASYNC110
+            await asyncio.sleep(RESTART_SECONDS)
+
+    @contextlib.asynccontextmanager
+    async def killed(self, name):
+        await self.until_up(name)
+        async with self._held[name]:
+            child = self.child(name)
+            _signal(self._processes(name), signal.SIGKILL)
+            await child.wait()
+            yield
+            await child.start()
+
+    @contextlib.asynccontextmanager
+    async def paused(self, name):
+        await self.until_up(name)
+        processes = self._processes(name)
+        _signal(processes, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            _signal(processes, signal.SIGCONT)
+
+    @property
+    def jetstream_store(self):
+        return self.disk.folder / "nats" / STORE_FOLDER
+
+    async def owners(self):
+        """The writer of each partition that has one."""
+        try:
+            async with checks.postgres_connection(self.stack.database_url) as connection:
+                ports = [port for (port,) in await connection.fetch(_OWNERS)]
+        except (NotWorking, *database.OUTAGES):
+            return []
+        return sorted(
+            name for name in WRITERS for port in ports if port in self.proxies[name].ports
+        )
+
+    async def _start(self):
+        for name in WRITERS:
+            self._add(name, "writer", database_url=self.proxies[name].url)
+        others = [name for name in SERVICES if name != "writer"]
+        for name in others:
+            self._add(name, name)
+        await self.stack.start(*WRITERS, *others)
+        for name in (*SERVERS, *WRITERS, *others):
+            self._keep(name)
+
+    def _add(self, name, service, **settings):
+        stack = self.stack
+        program = service_program(name, [service], stack.home, stack.settings | settings, stack.env)
+        if self._bugs:
+            command = (sys.executable, "-P", _PLANTED, ",".join(self._bugs), service)
+            program = _with_command(program, *command)
+        stack.children[name] = Child(program, stack.home / "logs")
+
+    def _keep(self, name):
+        self._keepers.append(asyncio.create_task(self._keep_running(name)))
+
+    async def _keep_running(self, name):
+        child = self.child(name)
+        while True:
+            ending = await child.wait()
+            await asyncio.sleep(RESTART_SECONDS)
+            async with self._held[name]:
+                if child.pid is None:
+                    if name not in SERVERS:  # They may give up on a full disk.
+                        self.crashes.append(ending)
+                    await child.start()
+
+    def _processes(self, name):
+        """With Postgres's backends, but without the dispatcher's sessions, which outlive it."""
+        pid = self.child(name).pid
+        if name != "postgres" or pid is None:
+            return [pid] if pid else []
+        os.kill(pid, signal.SIGSTOP)  # Or it could start a backend that the list misses.
+        return [pid, *(backend.pid for backend in psutil.Process(pid).children())]
+
+    async def _stop(self):
+        for keeper in self._keepers:
+            keeper.cancel()
+        children = dict(self.stack.children)
+        first = [children.pop(DISPATCHER)] if DISPATCHER in children else []
+        last = [children.pop("nats")]
+        for tier in (first, children.values(), last):
+            await together(*(child.stop() for child in tier))
+
+
+def _signal(pids, number):
+    for pid in pids:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, number)
+
+
+def _with_command(program, *command):
+    return dataclasses.replace(program, command=command)
+
+
+def _quiet(_progress):
+    pass
