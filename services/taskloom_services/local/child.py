@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 from typing import Final
 
@@ -28,11 +30,13 @@ class Child:
     async def start(self) -> None:
         assert self.pid is None, self.program.name
         self.program.before_start()
-        output = self.log.open_pipe()
+        doomed: Future[None] = Future()
+        output = self.log.open_pipe(partial(self._hear, doomed))
         try:
-            self._process = await spawn(self.program, output=output)
+            process = self._process = await spawn(self.program, output=output)
         finally:
             os.close(output)
+        doomed.add_done_callback(lambda _: kill_tree(process.pid))
 
     async def wait(self) -> str:
         """Wait for its end, and say how that came."""
@@ -62,3 +66,9 @@ class Child:
     def last_words(self) -> str:
         lines = "".join(f"  {line}\n" for line in tuple(self.log.recent))
         return f"{lines}The full log is {self.log.path}."
+
+    def _hear(self, doomed: Future[None], line: str) -> None:
+        """In the log's thread, and perhaps before we know the process."""
+        fatal = self.program.fatal_line
+        if fatal and fatal.search(line) and not doomed.done():
+            doomed.set_result(None)

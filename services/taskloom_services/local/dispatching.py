@@ -34,7 +34,7 @@ class Dispatching:
         return cls(config, configured_workspace(config) or FIRST_WORKSPACE, agents)
 
     async def start(self, family: Family, settings: Settings) -> Child:
-        """Returns once its agents are registered. As the last tier, it is the first to stop."""
+        """Returns once its agents are registered. As the last to start, it is the first to stop."""
         async with postgres_connection(settings.dsn) as connection:
             if not await connection.fetchval(_WORKSPACE, self.workspace):
                 raise SetupError(

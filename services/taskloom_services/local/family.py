@@ -30,19 +30,15 @@ class Family:
         self._progress = progress
         self._record = Record(supervisor)
         self._log = LogFile(home.logs / "supervisor.log")
-        self._tiers: list[list[Child]] = []
+        self.children: list[Child] = []
         home.save_record(self._record)
 
-    @property
-    def children(self) -> list[Child]:
-        return [child for tier in self._tiers for child in tier]
-
     async def start(self, programs: Sequence[Program]) -> None:
-        """Start a tier. It will be stopped before the tiers that were started earlier."""
-        tier = [Child(program, self._home.logs) for program in programs]
-        self._tiers.append(tier)
-        for child in tier:
-            await self._start(child)
+        """Each will be stopped before those that were started earlier, which it may need."""
+        for program in programs:
+            self.children.append(Child(program, self._home.logs))
+            await self._start(self.children[-1])
+            self._home.save_record(self._record)
 
     async def keep_running(self, child: Child) -> NoReturn:
         name = child.program.name
@@ -62,6 +58,7 @@ class Family:
             await asyncio.sleep(pause)
             pause = min(2 * pause, longest)
             await self._start(child)
+            self._try_to_save()
 
     def declare_ready(self, summary: Summary) -> None:
         self._record.summary = summary
@@ -70,10 +67,9 @@ class Family:
 
     async def stop(self) -> None:
         self._record.summary = None
-        with contextlib.suppress(OSError):  # The disk may be full, or the home gone.
-            self._home.save_record(self._record)
-        for tier in reversed(self._tiers):
-            await asyncio.gather(*(child.stop() for child in tier))
+        self._try_to_save()
+        for child in reversed(self.children):
+            await child.stop()
         self.note("Stopped.")
 
     def note(self, text: str) -> None:
@@ -82,4 +78,7 @@ class Family:
     async def _start(self, child: Child) -> None:
         await child.start()
         self._record.children[child.program.name] = Identity.of(child.pid) if child.pid else None
-        self._home.save_record(self._record)
+
+    def _try_to_save(self) -> None:
+        with contextlib.suppress(OSError):  # The disk may be full, or the home gone.
+            self._home.save_record(self._record)

@@ -4,6 +4,7 @@ import logging.handlers
 import os
 import threading
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 from typing import Final
 
@@ -33,12 +34,12 @@ class LogFile:
         self.recent.append(line)
         self._file.handle(logging.makeLogRecord({"msg": line}))
 
-    def open_pipe(self) -> int:
-        """A descriptor whose lines go to this log. The caller closes it."""
+    def open_pipe(self, hear: Callable[[str], None] = lambda _line: None) -> int:
+        """A descriptor whose lines go to this log, and to `hear`. The caller closes it."""
         reading, writing = os.pipe()
         self.recent.clear()
         # A thread, so that a busy event loop never makes a child wait on a full pipe.
-        self._copier = threading.Thread(target=self._copy, args=[reading], daemon=True)
+        self._copier = threading.Thread(target=self._copy, args=[reading, hear], daemon=True)
         self._copier.start()
         return writing
 
@@ -47,8 +48,9 @@ class LogFile:
         if self._copier:
             self._copier.join(_DRAIN_SECONDS)
 
-    def _copy(self, descriptor: int) -> None:
+    def _copy(self, descriptor: int, hear: Callable[[str], None]) -> None:
         with open(descriptor, encoding="utf-8", errors="replace") as pipe:
             while line := pipe.readline(LINE_CHARACTERS):
                 self.write(line.rstrip("\n"))
+                hear(line)
         self._file.close()

@@ -1,6 +1,7 @@
 """The embedded NATS server."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Final, Self
@@ -23,6 +24,9 @@ from taskloom_services.local.settings import LocalSettings
 
 CONFIG_FILE: Final = "nats-server.conf"
 STORE_FOLDER: Final = "jetstream"
+
+#: After one failed write, as on a full disk, NATS stores nothing more until it is started again.
+_STORE_FROZEN: Final = re.compile(r"\[ERR\] .*([Cc]ritical write error|will be DISABLED)")
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,7 @@ class Nats:
 
     def server(self) -> Program:
         command = [str(self.binary.path), "--config", CONFIG_FILE]
-        return Program("nats", command, self.folder, os.environ)
+        return Program("nats", command, self.folder, os.environ, fatal_line=_STORE_FROZEN)
 
     def _url(self, user: str, password: str) -> str:
         return f"nats://{user}:{password}@{LOOPBACK}:{self.port}"
@@ -68,7 +72,9 @@ def _server_config(port: int) -> str:
         f'listen: "{LOOPBACK}:{port}"\n'
         f"max_payload: {limits.TRANSPORT_BYTES}\n"
         f"max_pending: {4 * limits.TRANSPORT_BYTES}\n"
-        'jetstream: {store_dir: ".", sync_interval: always}\n'
+        # The default limit is a share of what is free at the start, so a start on a full disk
+        # would leave no room for the streams, which have limits of their own.
+        'jetstream: {store_dir: ".", sync_interval: always, max_file_store: 1TB}\n'
     )
 
 

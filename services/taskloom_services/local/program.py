@@ -5,6 +5,7 @@ import contextlib
 import ctypes
 import os
 import pwd
+import re
 import signal
 import subprocess
 import sys
@@ -30,6 +31,8 @@ class Program:
     stop_signal: signal.Signals = signal.SIGTERM
     umask: int = -1
     before_start: Callable[[], None] = lambda: None
+    fatal_line: re.Pattern[str] | None = None
+    """What it logs when it runs on but will never work again. Then it is killed."""
 
 
 async def spawn(
