@@ -49,6 +49,7 @@ class DeliveryKind(StrEnum):
     FIRST = "first"
     FEEDBACK = "feedback"
     RESUME = "resume"
+    MERGE = "merge"
     REMINDER = "reminder"
 
 

@@ -355,7 +355,7 @@ class OneLaunch(Struct):
 class Reservation(OneLaunch):
     fence: int | None
     commits: dict[str, str] = field(default_factory=dict)
-    """By task: the dependencies' work to start or resume from, or the task's own to review."""
+    """By task: the dependencies' work that its worktree must have, or the task's own to review."""
     resumed: bool = False
     """An earlier lease on this step was never recorded, so the step may have been done."""
 

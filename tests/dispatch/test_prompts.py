@@ -47,3 +47,35 @@ async def test_a_session_that_waited_for_a_new_dependency_finds_its_work_beside_
 
     assert (len(task.launches), len(site.prompts("a"))) == (1, 2)
     assert [site.on_branch("a", name) for name in ("draft.txt", "b.txt")] == ["draft", "run 1"]
+
+
+async def test_a_running_session_is_given_the_work_of_a_dependency_that_was_met_already(site):
+    site.agent(script=f'[ "$TASKLOOM_TASK$RUN" != a1 ] || {{ {HANG}; }}; {WRITE}')
+    site.agent("writer")
+    await site.dispatch()
+    await site.assign("a")
+    await site.assign("b", "writer", review_required=False)
+    await site.hanging("a")
+    await site.settled("b", "completed")
+
+    await site.loom.depend("a", ["b"])
+    task = await site.handed_in("a", runs=2)
+
+    assert (len(task.launches), task.attempt) == (1, 1)
+    assert [site.on_branch("a", name) for name in ("draft.txt", "b.txt")] == ["draft", "run 1"]
+
+
+async def test_a_dependency_that_is_added_during_setup_is_merged_before_the_first_prompt(site):
+    site.agent("writer")
+    site.agent(setup='touch "$SEEN/hanging-a"; until [ -e "$SEEN/go" ]; do sleep 0.05; done')
+    await site.dispatch()
+    await site.assign("a")
+    await site.hanging("a")
+    await site.assign("b", "writer", review_required=False)
+    await site.loom.depend("a", ["b"])
+    await site.settled("b", "completed")
+
+    (site.seen / "go").touch()
+    await site.handed_in("a")
+
+    assert (site.on_branch("a", "b.txt"), len(site.prompts("a"))) == ("run 1", 1)

@@ -32,6 +32,7 @@ _VERDICT: Final = (
 _NEWS: Final = {
     DeliveryKind.FEEDBACK: "Your work on {id} was rejected. You still hold the task: fix it.",
     DeliveryKind.RESUME: "{id} is no longer blocked, and this folder has its dependencies' work.",
+    DeliveryKind.MERGE: "{id} has a new dependency, whose work is now in this folder. Go on.",
     DeliveryKind.REMINDER: "You ended your turn without reporting on {id}.",
 }
 
@@ -47,7 +48,7 @@ async def prompt_for(place: Workplace, delivery: Delivery) -> str:
         opening, body = _REVIEW if place.reviews else _WORK, [brief.text.rstrip()]
         if place.reviews:
             body += await _submission(place, brief.task)
-    if place.conflict and (not launch.told or delivery.kind is DeliveryKind.RESUME):
+    if place.conflict:
         body += ["## A conflict to resolve", place.conflict]
     if converses:
         duties = [_VERDICT] if place.reviews else [_REPORT] if launch.claimed else [_CLAIM, _REPORT]

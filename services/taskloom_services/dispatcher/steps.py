@@ -83,7 +83,7 @@ async def deliver(place: Workplace, reservation: Reservation) -> Json:
     else:
         if delivery.kind is not DeliveryKind.FIRST:
             await host.end_turn()
-        if delivery.kind is DeliveryKind.RESUME:
+        if reservation.commits or place.conflict or delivery.kind is DeliveryKind.RESUME:
             await place.prepare(reservation.commits)
         receipt = await host.prompt(delivery.id, await prompt_for(place, delivery))
     if receipt.evidence is Evidence.REFUSED:

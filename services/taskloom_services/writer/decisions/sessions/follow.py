@@ -12,6 +12,7 @@ from taskloom_services.writer.decisions.sessions import (
     assignment,
     deliveries,
     handover,
+    inputs,
     launches,
     timers,
 )
@@ -27,8 +28,17 @@ def follow(turn: Turn) -> None:
         named = task.assigned_to in launchable or task.reviewer in launchable
         if task.dispatch is not None or (named and not task.is_project):
             _follow_task(turn, task, launchable)
+    for task in inputs.left_behind(turn):
+        _interrupt_to_merge(turn, turn.edit(task), launchable)
     if turn.administration:
         agents.apply_brakes(turn)
+
+
+def _interrupt_to_merge(turn: Turn, task: Record, launchable: Container[str]) -> None:
+    launch = task.dispatch.current(Purpose.WORK) if task.dispatch else None
+    assert launch is not None, task.id
+    deliveries.open_delivery(launch, DeliveryKind.MERGE)
+    _follow_task(turn, task, launchable)
 
 
 def _follow_task(turn: Turn, task: Record, launchable: Container[str]) -> None:

@@ -7,7 +7,7 @@ from taskloom.lifecycle import WORKING, Status
 from taskloom.results import NoteKind
 from taskloom_services.writer.decisions import outcomes
 from taskloom_services.writer.decisions.record import Record
-from taskloom_services.writer.decisions.sessions import agents, launches
+from taskloom_services.writer.decisions.sessions import agents, inputs, launches
 from taskloom_services.writer.decisions.turn import Turn
 
 
@@ -87,7 +87,7 @@ def is_for_the_reviewer(turn: Turn, task: Record) -> bool:
 def commits_for(turn: Turn, task: Record, launch: Launch) -> dict[str, str] | None:
     """What its worktree needs. None if one is not recorded yet, for which it then waits."""
     commits = {}
-    for source in [task] if launch.purpose is Purpose.REVIEW else _sources(turn, task):
+    for source in [task] if launch.purpose is Purpose.REVIEW else inputs.sources(turn, task):
         if source.handover is None:
             continue
         if source.handover.commit is None:
@@ -110,16 +110,6 @@ def release_waiters(turn: Turn, dispatch: Dispatch) -> list[Record]:
         for launch in waiter.launches:
             launch.awaits_commit_of = None
     return waiters
-
-
-def _sources(turn: Turn, task: Record) -> list[Record]:
-    """Its completed dependencies, its projects' too. A project stands for the tasks in it."""
-    ids = [each for level in (task, *turn.ancestors(task)) for each in level.depends_on]
-    turn.need(ids)
-    found: list[Record] = []
-    for dependency in map(turn.task, ids):
-        found += turn.descendants(dependency) if dependency.is_project else [dependency]
-    return [source for source in found if source.status is Status.COMPLETED]
 
 
 def _count_as_in_review(turn: Turn, dispatch: Dispatch, agent: str | None) -> None:

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from taskloom import errors
-from taskloom.launch import DeliveryKind, DeliveryState, Launch, LaunchState, Lease, Step
+from taskloom.launch import DeliveryState, Launch, LaunchState, Lease, Purpose, Step
 from taskloom.launch_commands import LaunchCommand, ReserveStep
 from taskloom.lifecycle import Role
 from taskloom.results import Key
@@ -63,8 +63,8 @@ def _has_room(turn: Turn, launch: Launch, dispatcher: str) -> bool:
 
 
 def _merges(launch: Launch, step: Step) -> bool:
-    resumes = launch.delivery is not None and launch.delivery.kind is DeliveryKind.RESUME
-    return step is Step.START or (step is Step.DELIVER and resumes)
+    """Before every prompt too: dependencies may have changed since the start was reserved."""
+    return step is Step.START or (step is Step.DELIVER and launch.purpose is Purpose.WORK)
 
 
 def _pin(turn: Turn, launch: Launch, command: ReserveStep) -> None:
