@@ -49,7 +49,8 @@ class MemoryStore:
         self.workspaces |= {
             each.name for each in ledger.changes.administration if isinstance(each, NewWorkspace)
         }
-        self.header = {name: getattr(ledger, name) for name in ("settings", "seq", "next_number")}
+        header = ("settings", "seq", "next_number", "highest_number")
+        self.header = {name: getattr(ledger, name) for name in header}
         ledger.committed()
 
     def load(self, ledger, need, now):

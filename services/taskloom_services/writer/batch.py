@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from math import inf
@@ -59,7 +59,7 @@ class Batch:
         self._now = datetime.now(UTC)
         self._stored_receipts: dict[str, Receipt] = {}
         self._reply_bytes = 0
-        self.ledgers: dict[str, Ledger] = {}
+        self._ledger: Ledger | None = None
         self.receipts: dict[str, Receipt] = {}
         self.answers: list[tuple[Item, bytes]] = []
         self.items: list[Item] = []
@@ -80,11 +80,11 @@ class Batch:
 
     async def seal(self, partition: int) -> Commit:
         """End the batch. From here on, the ledgers take the next one's decisions."""
-        changed = sum(len(ledger.changes.tasks_before) for ledger in self.ledgers.values())
-        prepare = partial(Commit, partition, self.ledgers.values(), self.receipts)
+        changed = len(self._ledger.changes.tasks_before) if self._ledger else 0
+        prepare = partial(Commit, partition, self._ledger, self.receipts)
         commit = await compute(prepare, is_long=changed > LONG_TASKS)
         self._earlier.committing(self.receipts)
-        self._store.handed_over(self.ledgers.values(), commit.task_bytes)
+        self._store.committing(commit.task_bytes)
         return commit
 
     async def serve_waiters(self) -> list[Item]:
@@ -93,7 +93,7 @@ class Batch:
         Return those for which the batch has no room, and which must be decided anew.
         """
         answered = {item for item, _ in self.answers}
-        found_nothing: set[tuple[str, missing.Pool]] = set()
+        found_nothing: set[missing.Pool] = set()
         waiting = deque(each for each in self._waiters if each not in answered)
         time_slice = TimeSlice()
         while waiting and self._reply_bytes < REPLY_BYTES:
@@ -102,36 +102,31 @@ class Batch:
             item = waiting.popleft()
             assert isinstance(item.command, commands.ClaimNext)
             assert item.waits_until is not None
-            workspace, key, _ = item.envelope.sender
-            ledger = self.ledgers.get(workspace)
+            ledger = self._ledger
             if item.waits_until <= self._now:
                 await self._prefetch([item])
                 await self._answer(item)
             elif ledger is not None and ledger.changes.pending:
                 await self._prefetch([item])
-                pool = pool_of(_caller(ledger, key).actor, item.command)
-                if (workspace, pool) not in found_nothing:
+                pool = pool_of(_caller(ledger, item).actor, item.command)
+                if pool not in found_nothing:
                     # It has seen every stored task, so only this batch's can be new to it.
                     ledger.ready.setdefault(pool, ReadyQueue(exhausted=True))
                     if not await self._answer(item):
-                        found_nothing.add((workspace, pool))
+                        found_nothing.add(pool)
         return list(waiting)
 
-    async def _prefetch(self, items: Iterable[Item]) -> None:
+    async def _prefetch(self, items: Collection[Item]) -> None:
         """Load in a few statements what nearly every command needs."""
-        keys: dict[str, set[str]] = {}
-        tasks: dict[str, set[str]] = {}
-        for item in items:
-            workspace, key, _ = item.envelope.sender
-            keys.setdefault(workspace, set()).add(key)
-            tasks.setdefault(workspace, set()).update(_named_tasks(item.command))
-        for workspace in keys:
-            if ledger := await self._store.ledger(workspace):
-                self.ledgers[workspace] = ledger
-                if lacking := {k for k in keys[workspace] - {SYSTEM} if k not in ledger.keys}:
-                    await self._store.load(ledger, missing.Keys(lacking))
-                if lacking := {task for task in tasks[workspace] if task not in ledger.tasks}:
-                    await self._store.load(ledger, missing.Tasks(lacking))
+        ledger = self._ledger = await self._store.ledger()
+        if ledger is None:
+            return
+        keys = {item.envelope.sender.key for item in items} - {SYSTEM}
+        if lacking := keys.difference(ledger.keys):
+            await self._store.load(ledger, missing.Keys(lacking))
+        tasks = {task for item in items for task in _named_tasks(item.command)}
+        if lacking := tasks.difference(ledger.tasks):
+            await self._store.load(ledger, missing.Tasks(lacking))
 
     async def _answer(self, item: Item) -> bool:
         is_long = False
@@ -145,14 +140,14 @@ class Batch:
             except TakesLong:
                 is_long = True
             except Missing as lacking:
-                await self._store.load(self.ledgers[item.envelope.sender.workspace], lacking.need)
+                assert self._ledger is not None
+                await self._store.load(self._ledger, lacking.need)
         if reply is not None:
             self.answers.append((item, reply))
             self._reply_bytes += len(reply)
         return reply is not None
 
     def _reply(self, item: Item, looks: float) -> bytes | None:
-        workspace, key, _ = item.envelope.sender
         try:
             earlier = self._earlier_outcome(item)
             if earlier is not None:
@@ -160,7 +155,7 @@ class Batch:
         except errors.IdempotencyConflict as conflict:
             return failure(item.id, conflict)
         try:
-            return self._apply(item, self.ledgers.get(workspace), key, looks)
+            return self._apply(item, looks)
         except errors.Refusal as refusal:
             reply = failure(item.id, refusal)
             if len(reply) > self._reply_limit // 2:
@@ -170,7 +165,9 @@ class Batch:
         except (Missing, TakesLong):
             raise
         except Exception:
-            log.exception("a decision failed", workspace=workspace, command=item.id)
+            log.exception(
+                "a decision failed", workspace=item.envelope.sender.workspace, command=item.id
+            )
             return failure(item.id, errors.Internal.logged())
 
     def _earlier_outcome(self, item: Item) -> bytes | None:
@@ -187,8 +184,9 @@ class Batch:
             self._waiters.add(item)
         return receipt.reply if receipt else None
 
-    def _apply(self, item: Item, ledger: Ledger | None, key: str, looks: float) -> bytes | None:
-        if ledger is None or (caller := _caller(ledger, key)).revoked_at is not None:
+    def _apply(self, item: Item, looks: float) -> bytes | None:
+        ledger = self._ledger
+        if ledger is None or (caller := _caller(ledger, item)).revoked_at is not None:
             raise errors.Unauthenticated.bad_key()
         command = item.command
         if isinstance(command, errors.Refusal):
@@ -219,7 +217,8 @@ class Batch:
         return reply
 
 
-def _caller(ledger: Ledger, key: str) -> Key:
+def _caller(ledger: Ledger, item: Item) -> Key:
+    key = item.envelope.sender.key
     caller = _SYSTEM_KEY if key == SYSTEM else ledger.keys[key]
     if caller is None:
         raise errors.Unauthenticated.bad_key()

@@ -1,9 +1,10 @@
 """Writing a batch: task changes, events and receipts, in one transaction."""
 
 import contextlib
+import functools
+import itertools
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
 from typing import Any, Final
 
 from taskloom import limits
@@ -15,6 +16,7 @@ from taskloom.wire import to_json
 from taskloom_services.foundation.database import Connection, sql
 from taskloom_services.foundation.search import words
 from taskloom_services.writer.decisions.ledger import (
+    Changes,
     Ledger,
     NewKey,
     NewWorkspace,
@@ -28,14 +30,15 @@ from taskloom_services.writer.tallies import Tallies
 #: Reading one event means reading its whole run.
 RUN_BYTES: Final = 64 * limits.KIB
 
-_COMMIT: Final = sql("writer", "commit")
+#: The parts that fail the whole commit unless their rows are as the writer read them.
+_SWAPPED: Final = ("workspace", "tasks")
+
 _ADD_KEY: Final = sql("writer", "add_key")
 _SAVE_AGENT: Final = sql("writer", "save_agent")
 _ADD_TRANSCRIPT: Final = sql("writer", "add_transcript")
 
 Row = tuple[Any, ...]
-
-
+Arguments = tuple[Any, ...]
 Statement = tuple[Any, ...]
 """SQL, then its arguments."""
 
@@ -44,18 +47,17 @@ class Commit:
     """A batch's changes as statements. It keeps nothing that later decisions can change."""
 
     def __init__(
-        self, partition: int, ledgers: Collection[Ledger], receipts: Mapping[str, Receipt]
+        self, partition: int, ledger: Ledger | None, receipts: Mapping[str, Receipt]
     ) -> None:
-        self.changes = {ledger.workspace: ledger.changes for ledger in ledgers}
-        rows = _Rows()
-        for ledger in ledgers:
-            rows.add(ledger, partition)
-        self.task_bytes = rows.task_bytes
-        # Every change leaves a receipt, so without one there is nothing to write.
+        self.changes = ledger.changes if ledger else Changes(0)
+        self.task_bytes = 0
         self._statements: list[Statement] = []
-        if receipts:
-            self._statements.append((_COMMIT, *rows.arguments(receipts)))
-        self._statements += [each for ledger in ledgers for each in _administration(ledger)]
+        # Every change leaves a receipt, so without one there is nothing to write.
+        if ledger and receipts:
+            rows = _Rows(ledger)
+            self.task_bytes = rows.task_bytes
+            parts = rows.parts | _receipts(receipts) | _position(ledger, partition)
+            self._statements += [commit_statement(parts), *_administration(ledger)]
 
     async def write(self, connection: Connection) -> None:
         # One statement is one transaction, and saves the round trips of BEGIN and COMMIT.
@@ -65,80 +67,94 @@ class Commit:
                 await connection.execute(*statement)
 
 
-@dataclass
+def commit_statement(parts: Mapping[str, Arguments]) -> Statement:
+    """One statement, of those files in `sql/commit` that are given arguments.
+
+    Postgres pays at every run for each table that a statement names, even with no row for it.
+    """
+    shape = tuple((name, len(arguments)) for name, arguments in parts.items())
+    return _joined(shape), *itertools.chain.from_iterable(parts.values())
+
+
+@functools.cache
+def _joined(shape: tuple[tuple[str, int], ...]) -> str:
+    parameters = (f"${number}" for number in itertools.count(1))
+    steps = (
+        sql("writer", f"commit/{name}").format(*itertools.islice(parameters, count))
+        for name, count in shape
+    )
+    checks = (f"TABLE {name}_swapped" for name, _ in shape if name in _SWAPPED)
+    return f"WITH {', '.join(steps)} {' UNION ALL '.join(checks) or 'SELECT'}"
+
+
+def _position(ledger: Ledger, partition: int) -> dict[str, Arguments]:
+    if not ledger.changes.events:
+        return {}
+    counters = ledger.seq, ledger.next_number, ledger.highest_number
+    return {"workspace": (ledger.workspace, ledger.changes.seq_before, *counters, partition)}
+
+
+def _receipts(receipts: Mapping[str, Receipt]) -> dict[str, Arguments]:
+    digests = [receipt.digest for receipt in receipts.values()]
+    return {"receipts": (list(receipts), digests, [each.reply for each in receipts.values()])}
+
+
 class _Rows:
-    """The parameters of `commit.sql`. Each row has its table's columns, in their order."""
+    """A ledger's changes as rows. Each has its table's columns, in their order."""
 
-    workspaces: list[Row] = field(default_factory=list)
-    tasks: list[Row] = field(default_factory=list)
-    added_edges: list[Row] = field(default_factory=list)
-    removed_edges: list[Row] = field(default_factory=list)
-    notes: list[Row] = field(default_factory=list)
-    event_runs: list[Row] = field(default_factory=list)
-    words: list[Row] = field(default_factory=list)
-    tallies: list[Row] = field(default_factory=list)
-    task_bytes: int = 0
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._rows: defaultdict[str, list[Row]] = defaultdict(list)
+        self.task_bytes = 0
+        self._add_tasks(self._add_events())
+        self._rows["notes"] = [
+            (ledger.workspace, n.task, n.seq, n.kind, n.actor, n.attempt, n.created_at, n.text)
+            for n in ledger.changes.notes
+        ]
 
-    def add(self, ledger: Ledger, partition: int) -> None:
-        workspace, changes = ledger.workspace, ledger.changes
-        if changes.events:
-            self.workspaces.append(
-                (workspace, changes.seq_before, ledger.seq, ledger.next_number, partition)
-            )
-        runs_by_task = self._add_events(ledger)
+    @property
+    def parts(self) -> dict[str, Arguments]:
+        return {name: (rows,) for name, rows in sorted(self._rows.items()) if rows}
+
+    def _add_tasks(self, runs_by_task: defaultdict[str, list[int]]) -> None:
+        ledger, rows = self._ledger, self._rows
+        workspace = ledger.workspace
         tallies = Tallies()
-        for task_id, before in changes.tasks_before.items():
+        for task_id, before in ledger.changes.tasks_before.items():
             task = ledger.tasks[task_id]
             assert task is not None, task_id
-            document, runs = task.document, list(runs_by_task[task_id])
+            document = task.document
             self.task_bytes += len(document) + DEFAULTS_BYTES
-            self.tasks.append(_task_row(workspace, before, task, document, runs))
+            row = _task_row(workspace, before, task, document, runs_by_task[task_id])
+            rows["new_tasks" if before is None else "tasks"].append(row)
             tallies.add(task, 1)
             if before is not None:
                 tallies.add(before, -1)
             if before is None or _searchable(before) != _searchable(task):
                 text = " ".join(words(" ".join(_searchable(task))))
-                self.words.append((workspace, task_id, task.number, text))
+                row = (workspace, task_id, task.number, text)
+                rows["new_words" if before is None else "words"].append(row)
             old = before.depends_on if before else []
             if old != task.depends_on:
-                self.added_edges += _edges(workspace, task_id, task.depends_on, old)
-                self.removed_edges += _edges(workspace, task_id, old, task.depends_on)
-        self.tallies += tallies.rows(workspace)
-        self.notes += [
-            (workspace, n.task, n.seq, n.kind, n.actor, n.attempt, n.created_at, n.text)
-            for n in changes.notes
-        ]
+                rows["new_edges"] += _edges(workspace, task_id, task.depends_on, old)
+                rows["removed_edges"] += _edges(workspace, task_id, old, task.depends_on)
+        rows["tallies"] = tallies.rows(workspace)
 
-    def _add_events(self, ledger: Ledger) -> defaultdict[str, set[int]]:
-        events = ledger.changes.events
-        runs_by_task = defaultdict(set)
+    def _add_events(self) -> defaultdict[str, list[int]]:
+        events = self._ledger.changes.events
+        runs_by_task = defaultdict(list)
         first = 0
-        for bodies in split_by_size((event.body for event in events), RUN_BYTES, len(events)):
+        for bodies in split_by_size([event.body for event in events], RUN_BYTES, len(events)):
             run = events[first : first + len(bodies)]
             first += len(run)
             last_seq = run[-1].seq
             types = list({event.type for event in run})
-            self.event_runs.append(
-                (ledger.workspace, last_seq, run[0].seq, types, json_array(bodies))
+            self._rows["events"].append(
+                (self._ledger.workspace, last_seq, run[0].seq, types, json_array(bodies))
             )
-            for event in run:
-                runs_by_task[event.subject].add(last_seq)
+            for task_id in {event.subject for event in run}:
+                runs_by_task[task_id].append(last_seq)
         return runs_by_task
-
-    def arguments(self, receipts: Mapping[str, Receipt]) -> list[object]:
-        return [
-            self.workspaces,
-            self.tasks,
-            self.added_edges,
-            self.removed_edges,
-            self.notes,
-            self.event_runs,
-            self.words,
-            list(receipts),
-            [receipt.digest for receipt in receipts.values()],
-            [receipt.reply for receipt in receipts.values()],
-            self.tallies,
-        ]
 
 
 def _task_row(

@@ -55,14 +55,15 @@ class Shared:
 
 
 class Lane:
-    def __init__(self, shared: Shared) -> None:
+    def __init__(self, workspace: str, shared: Shared) -> None:
         self.inbox = Inbox()
+        self._workspace = workspace
         self._partition = shared.partition
         self._pool = shared.pool
         self._nats = shared.nats
         self._relay = shared.relay
         self._uptime = shared.uptime
-        self._store = Store(shared.pool, shared.cache)
+        self._store = Store(workspace, shared.pool, shared.cache)
         self._receipts = Receipts(shared.pool)
         self._waiters = Waiters()
         self._undecided: deque[Item] = deque()
@@ -131,9 +132,7 @@ class Lane:
         with self._noting_failure():
             if serve_waiters and self._waiters:
                 self._undecided += await batch.serve_waiters()
-            commit = await batch.seal(self._partition)
-            self._store.quiet.clear()
-            return commit
+            return await batch.seal(self._partition)
         return None
 
     async def _land(self, batch: Batch, commit: Commit) -> None:
@@ -143,16 +142,15 @@ class Lane:
                 await commit.write(connection)
             written = True
         self._receipts.settled()
-        self._store.quiet.set()
+        self._store.settled()
         if not written:
             return
         # A failure from here on restarts the writer, and the relay resumes from the log.
         batch.items.clear()
         for item, reply in batch.answers:
             await self._answer(item, reply)
-        for workspace, changes in commit.changes.items():
-            self._relay.add(workspace, changes.events)
-            await stream_transcripts(self._nats, workspace, changes.administration)
+        self._relay.add(self._workspace, commit.changes.events)
+        await stream_transcripts(self._nats, self._workspace, commit.changes.administration)
         await mail.acknowledge(batch.messages)
 
     async def _isolate(self, batch: Batch, ahead: Batch | None) -> None:

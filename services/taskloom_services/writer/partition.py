@@ -26,7 +26,7 @@ class PartitionWriter:
         """Never waits for room, because every workspace's messages arrive through here."""
         workspace = mail.workspace_of(message, self._shared.partition)
         if workspace not in self._lanes:
-            self._lanes[workspace] = Lane(self._shared)
+            self._lanes[workspace] = Lane(workspace, self._shared)
             self._unstarted.put_nowait(workspace)
         inbox = self._lanes[workspace].inbox
         if inbox.is_full:

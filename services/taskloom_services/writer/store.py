@@ -2,7 +2,7 @@
 
 import asyncio
 import heapq
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Final, assert_never
 from weakref import WeakSet
@@ -50,36 +50,42 @@ class Cache:
 
 
 class Store:
-    def __init__(self, database: Database, cache: Cache) -> None:
+    """One workspace's ledger, and its way to the database."""
+
+    def __init__(self, workspace: str, database: Database, cache: Cache) -> None:
+        self._workspace = workspace
         self._database = database
         self._shared = cache
         cache.stores.add(self)
-        self._ledgers: dict[str, Ledger] = {}
+        self._ledger: Ledger | None = None
         self.cached_bytes = 0
-        self.quiet = asyncio.Event()
-        """Clear while a commit is under way. A load waits for it, so as to see what it wrote."""
-        self.quiet.set()
+        self._quiet = asyncio.Event()
+        self._quiet.set()
 
-    async def ledger(self, workspace: str) -> Ledger | None:
-        if workspace not in self._ledgers:
-            await self.quiet.wait()
-            row = await self._database.fetchrow(_WORKSPACE, workspace)
+    async def ledger(self) -> Ledger | None:
+        """None if there is no such workspace."""
+        if self._ledger is None:
+            await self._quiet.wait()
+            row = await self._database.fetchrow(_WORKSPACE, self._workspace)
             if row is None:
                 return None
             ledger = Ledger(
-                workspace,
+                self._workspace,
                 settings=WorkspaceSettings.model_validate_json(row["settings"]),
                 seq=row["seq"],
                 next_number=row["next_number"],
+                highest_number=row["highest_number"],
                 actors=(Actor(*actor) for actor in row["actors"]),
             )
-            ledger.agents = await read_agents(self._database, workspace)
+            ledger.agents = await read_agents(self._database, self._workspace)
             await self._load_keys(ledger, row["admin_keys"])
-            self._ledgers[workspace] = ledger
-        return self._ledgers[workspace]
+            self._ledger = ledger
+        return self._ledger
 
     async def load(self, ledger: Ledger, need: missing.Need) -> None:
-        await self.quiet.wait()
+        # The ledger has every row that the commit under way changes, so only a search must wait.
+        if not isinstance(need, missing.Tasks | missing.Keys | missing.ReadyTasks):
+            await self._quiet.wait()
         match need:
             case missing.Tasks(ids):
                 await self._load_tasks(ledger, ids)
@@ -99,16 +105,21 @@ class Store:
             case _:
                 assert_never(need)
 
-    def handed_over(self, ledgers: Iterable[Ledger], task_bytes: int) -> None:
-        """These ledgers' changes are on their way to the database."""
+    def committing(self, task_bytes: int) -> None:
+        """The ledger's changes are on their way to the database."""
+        self._quiet.clear()
         self.cached_bytes += task_bytes
-        for ledger in ledgers:
-            ledger.committed()
+        if self._ledger is not None:
+            self._ledger.committed()
         if not self._shared.has_room_for(self):
             self.forget()
 
+    def settled(self) -> None:
+        """That commit has ended, one way or the other."""
+        self._quiet.set()
+
     def forget(self) -> None:
-        self._ledgers.clear()
+        self._ledger = None
         self.cached_bytes = 0
 
     async def _load_keys(self, ledger: Ledger, ids: Collection[str]) -> None:

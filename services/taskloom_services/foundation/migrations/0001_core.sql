@@ -15,6 +15,8 @@ CREATE TABLE workspaces (
     name        text COLLATE "C" PRIMARY KEY,
     settings    json    NOT NULL DEFAULT '{}',
     next_number bigint  NOT NULL DEFAULT 1,
+    -- No task has an id `T-<n>` with a higher number.
+    highest_number bigint NOT NULL DEFAULT 0,
     seq         bigint  NOT NULL DEFAULT 0,
     partition   integer
 ) WITH (fillfactor = 50);
@@ -224,10 +226,7 @@ CREATE TABLE receipts (
     command   text COLLATE "C" PRIMARY KEY
 );
 
--- Parameters of the writer's commit that are not rows of a table.
-CREATE TYPE workspace_move AS (
-    name text COLLATE "C", replaced_seq bigint, seq bigint, next_number bigint, partition integer
-);
+-- A parameter of the writer's commit that is not a row of a table.
 CREATE TYPE task_text AS (workspace text, id text, number bigint, words text);
 
 CREATE FUNCTION require_swapped(swapped bigint, expected bigint) RETURNS void LANGUAGE plpgsql AS $$

@@ -73,10 +73,14 @@ def named_ids(tasks: Iterable[commands.ListedTask]) -> Iterator[str]:
 
 def next_id(turn: Turn, chosen: Container[str | None] = ()) -> str:
     """The counter's next id that is neither taken nor `chosen` by the same command."""
+    ledger = turn.ledger
     while True:
         task_id = f"T-{turn.next_number}"
-        if task_id not in turn.ledger.tasks:
-            need_ids(turn, IDS_READ_AHEAD)
+        if task_id not in ledger.tasks:
+            if turn.next_number > ledger.highest_number:
+                ledger.tasks[task_id] = None
+            else:
+                need_ids(turn, IDS_READ_AHEAD)
         turn.next_number += 1
         if turn.find(task_id) is None and task_id not in chosen:
             return task_id
@@ -85,7 +89,8 @@ def next_id(turn: Turn, chosen: Container[str | None] = ()) -> str:
 def need_ids(turn: Turn, count: int) -> None:
     """Find out which of the counter's next ids are taken."""
     skipped = turn.next_number - turn.ledger.next_number
-    turn.need(f"T-{turn.next_number + offset}" for offset in range(count + skipped))
+    end = min(turn.next_number + count + skipped, turn.ledger.highest_number + 1)
+    turn.need(f"T-{number}" for number in range(turn.next_number, end))
 
 
 def new_task(turn: Turn, task_id: str, fields: commands.TaskFields) -> Record:

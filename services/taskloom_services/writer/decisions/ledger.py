@@ -1,9 +1,10 @@
 """What the writer knows of one workspace, and what it has decided and not yet committed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from msgspec import Struct
 
@@ -13,6 +14,9 @@ from taskloom.lifecycle import Status
 from taskloom.results import Actor, Key, Note
 from taskloom_services.writer.decisions.missing import Pool
 from taskloom_services.writer.decisions.record import Rank, Record
+
+#: The counter never gets to a number with more digits.
+_NUMBERED: Final = re.compile("T-([0-9]{1,18})")
 
 
 class LoggedEvent(Struct, gc=False):
@@ -82,12 +86,15 @@ class Ledger:
         settings: WorkspaceSettings,
         seq: int = 0,
         next_number: int = 1,
+        highest_number: int = 0,
         actors: Iterable[Actor] = (),
     ) -> None:
         self.workspace = workspace
         self.settings = settings
         self.seq = seq
         self.next_number = next_number
+        self.highest_number = highest_number
+        """No task has an id of the counter's form with a higher number."""
         self.actors = {actor.name: actor for actor in actors}
         self.agents: dict[str, Agent] = {}
         # In these three, None records that there is no such thing.
@@ -100,9 +107,14 @@ class Ledger:
         self.ready: dict[Pool, ReadyQueue] = {}
         self.assignments: dict[str, list[str]] = {}
         self.changes = Changes(seq)
+        self.last_changes = Changes(seq)
+        """Those of the commit before, which the database may not show yet."""
 
     def put(self, task: Record) -> None:
-        self.changes.tasks_before.setdefault(task.id, self.tasks.get(task.id))
+        before = self.tasks.get(task.id)
+        if before is None and (numbered := _NUMBERED.fullmatch(task.id)):
+            self.highest_number = max(self.highest_number, int(numbered[1]))
+        self.changes.tasks_before.setdefault(task.id, before)
         self.tasks[task.id] = task
         if task.status is Status.PENDING:
             self.changes.pending.append(task.id)
@@ -124,7 +136,7 @@ class Ledger:
                 self.actors[key.actor] = Actor(key.actor, key.human, key.subject)
 
     def committed(self) -> None:
-        self.changes = Changes(self.seq)
+        self.last_changes, self.changes = self.changes, Changes(self.seq)
         self.ready.clear()
         self.assignments.clear()
         self.other_workspaces.clear()

@@ -1,5 +1,5 @@
 SELECT
-    name, settings, seq, next_number,
+    name, settings, seq, next_number, highest_number,
     ARRAY(SELECT (name, human, subject) FROM actors WHERE workspace = $1) AS actors,
     ARRAY(
         SELECT key FROM keys WHERE workspace = $1 AND role = 'admin' AND revoked_at IS NULL

@@ -1,0 +1,3 @@
+new_edges AS (
+    INSERT INTO edges SELECT * FROM unnest({0}::edges[])
+)

@@ -1,0 +1,3 @@
+new_tasks AS (
+    INSERT INTO tasks SELECT * FROM unnest({0}::tasks[])
+)

@@ -1,0 +1,3 @@
+new_words AS (
+    INSERT INTO task_words SELECT workspace, id, number, words::tsvector FROM unnest({0}::task_text[])
+)
