@@ -14,6 +14,7 @@ from taskloom_services.foundation.database import create_pool, sql
 from taskloom_services.foundation.keys import valid_key_and_head
 from taskloom_services.reader.context import Context
 from taskloom_services.reader.service import ANSWERS
+from taskloom_services.writer.commit import commit_statement
 from taskloom_services.writer.fence import writers_connection
 from tests.support import Stack
 from tests.support.steps import add, finish, plan
@@ -84,9 +85,8 @@ async def commit(connection, workspace):
     rows = await connection.fetch(f"SELECT * FROM tasks {own}", workspace)
     tasks = [tuple({**row, "replaced_version": row["version"]}.values()) for row in rows]
     edges, words = [(workspace, "p199-1", "waiter")], [(workspace, "waiter", 0, "new")]
-    await connection.execute(
-        sql("writer", "commit"), [], tasks, [], edges, [], [], words, *[[]] * 4
-    )
+    parts = {"tasks": (tasks,), "removed_edges": (edges,), "words": (words,)}
+    await connection.execute(*commit_statement(parts))
 
 
 def writer_statements(connection, workspace):

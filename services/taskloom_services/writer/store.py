@@ -17,7 +17,7 @@ from taskloom_services.foundation.agents import read_agents
 from taskloom_services.foundation.database import Database, sql
 from taskloom_services.foundation.keys import key_from_row
 from taskloom_services.writer.decisions import missing
-from taskloom_services.writer.decisions.ledger import Ledger
+from taskloom_services.writer.decisions.ledger import Changes, Ledger
 from taskloom_services.writer.decisions.record import DEFAULTS_BYTES, Record
 from taskloom_services.writer.sharing import TimeSlice
 
@@ -117,6 +117,8 @@ class Store:
     def settled(self) -> None:
         """That commit has ended, one way or the other."""
         self._quiet.set()
+        if self._ledger is not None:
+            self._ledger.unsettled = Changes(self._ledger.seq)
 
     def forget(self) -> None:
         self._ledger = None

@@ -107,8 +107,8 @@ class Ledger:
         self.ready: dict[Pool, ReadyQueue] = {}
         self.assignments: dict[str, list[str]] = {}
         self.changes = Changes(seq)
-        self.last_changes = Changes(seq)
-        """Those of the commit before, which the database may not show yet."""
+        self.unsettled = Changes(seq)
+        """The changes of the commit under way, which the database may not show yet."""
 
     def put(self, task: Record) -> None:
         before = self.tasks.get(task.id)
@@ -136,7 +136,7 @@ class Ledger:
                 self.actors[key.actor] = Actor(key.actor, key.human, key.subject)
 
     def committed(self) -> None:
-        self.last_changes, self.changes = self.changes, Changes(self.seq)
+        self.unsettled, self.changes = self.changes, Changes(self.seq)
         self.ready.clear()
         self.assignments.clear()
         self.other_workspaces.clear()

@@ -32,7 +32,8 @@ def best_ready(turn: Turn, pool: Pool, count: int) -> list[Record]:
         heapq.heappush(queue.heap, (task.rank, task.id))
     if len(chosen) < count and not queue.exhausted:
         # Reading as many again as the batch has changed keeps the number of reads logarithmic.
-        limit = count + len(ledger.changes.tasks_before) + READ_AHEAD
+        changed = len(ledger.changes.tasks_before) + len(ledger.unsettled.tasks_before)
+        limit = count + changed + READ_AHEAD
         raise Missing(ReadyTasks(pool, queue.read_to, limit))
     return list(chosen.values())
 
@@ -42,7 +43,7 @@ def _queue(ledger: Ledger, pool: Pool) -> ReadyQueue:
     unstored = []
     if pool not in ledger.ready:
         ledger.ready[pool] = ReadyQueue()
-        unstored += ledger.last_changes.pending
+        unstored += ledger.unsettled.pending
     queue = ledger.ready[pool]
     unstored += ledger.changes.pending[queue.pending_seen :]
     queue.pending_seen = len(ledger.changes.pending)
