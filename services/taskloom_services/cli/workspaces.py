@@ -49,7 +49,7 @@ def init(name: str | None) -> None:
             f"{path} already names the workspace {configured}.", "Edit that file to change it."
         )
     own = _operator().workspace
-    default = own if os.environ.get("TASKLOOM_TOKEN") else _as_workspace_name(path.parent.name)
+    default = own if connection.given_token() else _as_workspace_name(path.parent.name)
     name = name or configured or default
     is_local = _local_server() is not None
     known = name == own or (is_local and connection.token_file(connection.home(), name).exists())
@@ -105,7 +105,7 @@ def _local_server() -> Json | None:
 def _operator() -> Gateway:
     """Only the first workspace's admins create others, so taskloom.toml is passed over."""
     local = _local_server() or {}
-    return Gateway(connection.resolve(token=os.environ.get("TASKLOOM_TOKEN") or local.get("token")))
+    return Gateway(connection.resolve(token=connection.given_token() or local.get("token")))
 
 
 def _create(name: str, actor: str) -> Token:

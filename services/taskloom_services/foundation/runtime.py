@@ -13,10 +13,12 @@ import structlog
 from faststream import AckPolicy, FastStream
 from faststream.message import StreamMessage
 from faststream.nats import JStream, NatsBroker
+from faststream.nats.security import NatsSecurity
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.js.api import ConsumerConfig
 
+from taskloom import tls
 from taskloom_services.foundation import database
 from taskloom_services.foundation.nats_guard import guard
 from taskloom_services.foundation.schema import migrate
@@ -159,6 +161,7 @@ async def open_bus(name: str, settings: Settings) -> AsyncIterator[Bus]:
     broker = NatsBroker(
         settings.nats_servers,
         name=f"taskloom {name}",
+        security=NatsSecurity(ssl_context=tls.nats_context(settings.nats_servers)),
         max_reconnect_attempts=1,
         reconnect_time_wait=0.1,  # type: ignore[arg-type]
         ping_interval=5,

@@ -13,6 +13,7 @@ from taskloom_services.foundation.settings import Settings, SetupError
 from taskloom_services.gateway.access import Access
 from taskloom_services.gateway.http.app import create_app, end_waits_and_streams
 from taskloom_services.gateway.http.protocol import ProblemProtocol
+from taskloom_services.gateway.tls import server_context
 
 GOODBYE_SECONDS: Final = 1
 UNREAD_MILLISECONDS: Final = 60_000
@@ -28,6 +29,7 @@ class _Server(uvicorn.Server):
 async def run(runtime: Runtime) -> None:
     async with contextlib.aclosing(Access(runtime)) as access:
         app = create_app(runtime, access)
+        context = server_context(runtime.settings)
         config = uvicorn.Config(
             app,
             http=ProblemProtocol,
@@ -35,6 +37,7 @@ async def run(runtime: Runtime) -> None:
             access_log=False,
             server_header=False,
             ws="none",
+            ssl_context_factory=(lambda *_: context) if context else None,
             timeout_graceful_shutdown=GOODBYE_SECONDS,
         )
         server = _Server(config)

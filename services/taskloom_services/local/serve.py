@@ -17,7 +17,7 @@ from taskloom_services.foundation.logs import configure_logging
 from taskloom_services.foundation.runtime import Service, run_service
 from taskloom_services.foundation.settings import Settings, SetupError
 from taskloom_services.local import DISPATCHER
-from taskloom_services.local.ports import http_url
+from taskloom_services.local.ports import gateway_url
 from taskloom_services.local.settings import LocalSettings
 
 #: A batch allocates many objects and no cycles, so the default of 700 only wastes time.
@@ -59,7 +59,7 @@ def _run(name: str, settings: Settings) -> Coroutine[Any, Any, None]:
         return run_service(name, load_service(name), settings)
     from taskloom_services.dispatcher import service
 
-    return service.serve(settings, settings.session_url or http_url(settings.host, settings.port))
+    return service.serve(settings, settings.session_url or gateway_url(settings))
 
 
 if __name__ == "__main__":
