@@ -83,8 +83,16 @@ async def open_link(connection: Connection, timeout: float) -> AsyncIterator[Lin
         async with link:
             yield link
     finally:
-        with contextlib.suppress(nats.errors.Error, OSError):
-            await client.close()
+        await close_nats(client)
+
+
+async def close_nats(client: Client) -> None:
+    """Close a connection in whatever state it is.
+
+    nats-py raises CancelledError if it has only just lost the server. In a task of its own, that
+    cannot pass for a cancellation of the caller.
+    """
+    await asyncio.gather(client.close(), return_exceptions=True)
 
 
 async def _connect(link: Link, nats_url: str, login: _Login) -> None:
