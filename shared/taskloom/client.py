@@ -112,7 +112,7 @@ class Client:
     ) -> results.Plan:
         """Create a project with its tasks, or append them to `project`: all or nothing."""
         titled = {} if title is None else {"title": title}
-        plan = _id_as_task({"tasks": tasks, **titled, **fields})
+        plan = _id_as_task({"tasks": tasks, "sparse": True, **titled, **fields})
         return convert(await self._command("project.create", plan), results.Plan)
 
     async def update(self, task: str, **fields: Unpack[options.UpdateOptions]) -> Task:

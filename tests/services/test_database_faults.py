@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from taskloom import Internal, Task, VersionConflict
+from taskloom_services.writer.commit import MANY_ROWS
 from tests.support.steps import add, ids, listed, waiting_claim
 from tests.support.wire import outcome, outcomes, request
 
@@ -38,6 +39,16 @@ async def test_a_command_that_postgres_refuses_hurts_nobody(rig_team, rig_wire, 
     assert outcomes(replies) == ["ok", "INTERNAL", "ok"]
     assert await listed(loom) == ["T-1", "T-2"]
     assert [event.seq for event in (await loom.list_events()).events] == [1, 2]
+
+
+async def test_a_commit_that_goes_in_slices_is_refused_whole(rig_team, poison):
+    loom = rig_team.admin
+
+    with pytest.raises(Internal):
+        await loom.create_project("Large", [{"title": "Good"}] * MANY_ROWS + [poison])
+
+    assert await listed(loom) == []
+    assert (await loom.create("Next")).id == "T-1"
 
 
 async def test_a_waiting_claim_gets_the_good_task_of_a_refused_batch(rig_team, rig_wire, poison):

@@ -8,7 +8,7 @@ import pytest
 from taskloom import limits
 from taskloom_services.foundation.runtime import run_service
 from taskloom_services.foundation.settings import Settings
-from taskloom_services.writer import lane, service
+from taskloom_services.writer import lane, service, store
 from taskloom_services.writer.inbox import HELD_BYTES
 from tests.support import eventually
 from tests.support.wire import Wire, outcome, outcomes, request
@@ -99,6 +99,27 @@ async def test_past_the_limit_of_its_backlog_a_workspace_is_told_to_send_again(
 
     assert [task["id"] for task in await created(rig_wire, 3)] == ["T-1", "T-2", "T-3"]
     assert (await rig_wire.send(excess))[0]["result"]["task"]["id"] == "T-4"
+
+
+@pytest.mark.usefixtures("writer_in_this_process")
+async def test_a_full_cache_drops_the_resting_workspace_and_keeps_the_busy_one(
+    rig_wire, neighbour, monkeypatch
+):
+    loaded = []
+    load = store.Store.load
+
+    async def noting(self, ledger, need):
+        loaded.append(ledger.workspace)
+        await load(self, ledger, need)
+
+    monkeypatch.setattr(store, "CACHE_BYTES", 7 * limits.TEXT_BYTES // 4)
+    for wire in (neighbour, rig_wire):
+        await wire.send(request("task.create", title="Long", description="x" * 200 * limits.KIB))
+    monkeypatch.setattr(store.Store, "load", noting)
+
+    for wire in (rig_wire, neighbour):
+        assert outcome(await wire.send(request("task.claim", task="T-1"))) == "ok"
+    assert set(loaded) == {neighbour.workspace}
 
 
 @pytest.mark.usefixtures("writer_in_this_process")

@@ -54,7 +54,8 @@ class Errands:
 
     async def _send(self, workspace: str, tasks: list[str]) -> None:
         async with Link(self._nats, workspace, SYSTEM, timeout=PATIENCE_SECONDS) as link:
-            requests = [{"id": link.new_id(), "type": self._command, "task": t} for t in tasks]
+            command = {"type": self._command, "sparse": True}
+            requests = [{"id": link.new_id(), "task": task, **command} for task in tasks]
             replies = await asyncio.gather(*map(link.command, requests))
         if errors := [reply["error"]["message"] for reply in replies if not reply["ok"]]:
             log.warning("not applied", command=self._command, count=len(errors), first=errors[0])

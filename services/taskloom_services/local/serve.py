@@ -20,8 +20,9 @@ from taskloom_services.local import DISPATCHER
 from taskloom_services.local.ports import gateway_url
 from taskloom_services.local.settings import LocalSettings
 
-#: A batch allocates many objects and no cycles, so the default of 700 only wastes time.
-GC_THRESHOLD: Final = 100_000
+#: A batch allocates many objects and no cycles, so frequent collections only waste time. But each
+#: one stops every workspace, so the young generations stay small, and a full collection is rare.
+GC_THRESHOLDS: Final = (20_000, 1, 100)
 #: While a long decision runs in a thread, the event loop waits this long after each system call.
 THREAD_SWITCH_SECONDS: Final = 0.0002
 
@@ -36,7 +37,7 @@ def serve(names: Sequence[str], settings: Settings) -> None:
     configure_logging(settings.log_level)
     services = [_run(name, settings) for name in names]
     gc.freeze()
-    gc.set_threshold(GC_THRESHOLD)
+    gc.set_threshold(*GC_THRESHOLDS)
     sys.setswitchinterval(THREAD_SWITCH_SECONDS)
     run_until_signalled(together(*services))
 

@@ -9,7 +9,7 @@ from taskloom_services.foundation.follow import Follower
 from taskloom_services.foundation.runtime import Runtime
 from taskloom_services.foundation.system import Errands
 
-TASKS_AT_ONCE: Final = 500
+TASKS_AT_ONCE: Final = 2_500
 PAUSE_SECONDS: Final = 0.1
 #: How often it looks for work in other workspaces while one has not answered.
 BUSY_LOOK_SECONDS: Final = 0.1

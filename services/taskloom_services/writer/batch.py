@@ -33,8 +33,10 @@ from taskloom_services.writer.waiters import Waiters
 
 #: Small commands can have large replies, so a batch also ends at this much output.
 REPLY_BYTES: Final = 2 * limits.MESSAGE_BYTES
-#: Work on more tasks than this leaves the event loop to the other workspaces.
-LONG_TASKS: Final = 1_000
+#: Past these, about 10 ms of work each, deciding or sealing leaves the event loop to other lanes.
+LONG_LOOKS: Final = 5_000
+LONG_TASKS: Final = 1_500
+LONG_REPLY_BYTES: Final = limits.MIB
 
 _SYSTEM_KEY: Final = Key(SYSTEM, SYSTEM, False, Role.SYSTEM, None, None, datetime.now(UTC), None)
 
@@ -82,7 +84,8 @@ class Batch:
         """End the batch. From here on, the ledgers take the next one's decisions."""
         changed = len(self._ledger.changes.tasks_before) if self._ledger else 0
         prepare = partial(Commit, partition, self._ledger, self.receipts)
-        commit = await compute(prepare, is_long=changed > LONG_TASKS)
+        is_long = changed > LONG_TASKS or self._reply_bytes > LONG_REPLY_BYTES
+        commit = await compute(prepare, is_long=is_long)
         self._earlier.committing(self.receipts)
         self._store.committing(commit.task_bytes)
         return commit
@@ -135,7 +138,7 @@ class Batch:
                 if is_long:
                     reply = await asyncio.to_thread(self._reply, item, inf)
                 else:
-                    reply = self._reply(item, LONG_TASKS)
+                    reply = self._reply(item, LONG_LOOKS)
                 break
             except TakesLong:
                 is_long = True

@@ -29,6 +29,10 @@ from taskloom_services.writer.tallies import Tallies
 
 #: Reading one event means reading its whole run.
 RUN_BYTES: Final = 64 * limits.KIB
+#: More rows than this for one table go a slice at a time. Postgres then writes one slice while the
+#: next is encoded, and other lanes run in between.
+MANY_ROWS: Final = 2_000
+SLICE_ROWS: Final = 500
 
 #: The parts that fail the whole commit unless their rows are as the writer read them.
 _SWAPPED: Final = ("workspace", "tasks")
@@ -52,19 +56,24 @@ class Commit:
         self.changes = ledger.changes if ledger else Changes(0)
         self.task_bytes = 0
         self._statements: list[Statement] = []
+        self._sliced: list[tuple[str, list[Arguments]]] = []
         # Every change leaves a receipt, so without one there is nothing to write.
         if ledger and receipts:
             rows = _Rows(ledger)
             self.task_bytes = rows.task_bytes
             parts = rows.parts | _receipts(receipts) | _position(ledger, partition)
+            many = (name for name, (each,) in rows.parts.items() if len(each) > MANY_ROWS)
+            self._sliced = [_in_slices(name, *parts.pop(name)) for name in many]
             self._statements += [commit_statement(parts), *_administration(ledger)]
 
     async def write(self, connection: Connection) -> None:
         # One statement is one transaction, and saves the round trips of BEGIN and COMMIT.
-        several = len(self._statements) > 1
+        several = len(self._statements) + len(self._sliced) > 1
         async with connection.transaction() if several else contextlib.nullcontext():
             for statement in self._statements:
                 await connection.execute(*statement)
+            for repeated, slices in self._sliced:
+                await connection.executemany(repeated, slices)
 
 
 def commit_statement(parts: Mapping[str, Arguments]) -> Statement:
@@ -85,6 +94,11 @@ def _joined(shape: tuple[tuple[str, int], ...]) -> str:
     )
     checks = (f"TABLE {name}_swapped" for name, _ in shape if name in _SWAPPED)
     return f"WITH {', '.join(steps)} {' UNION ALL '.join(checks) or 'SELECT'}"
+
+
+def _in_slices(part: str, rows: list[Row]) -> tuple[str, list[Arguments]]:
+    starts = range(0, len(rows), SLICE_ROWS)
+    return _joined(((part, 1),)), [(rows[start : start + SLICE_ROWS],) for start in starts]
 
 
 def _position(ledger: Ledger, partition: int) -> dict[str, Arguments]:
@@ -124,7 +138,7 @@ class _Rows:
             task = ledger.tasks[task_id]
             assert task is not None, task_id
             document = task.document
-            self.task_bytes += len(document) + DEFAULTS_BYTES
+            self.task_bytes += len(document) + (0 if before else DEFAULTS_BYTES)
             row = _task_row(workspace, before, task, document, runs_by_task[task_id])
             rows["new_tasks" if before is None else "tasks"].append(row)
             tallies.add(task, 1)

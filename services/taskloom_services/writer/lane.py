@@ -62,6 +62,7 @@ class Lane:
         self._pool = shared.pool
         self._nats = shared.nats
         self._relay = shared.relay
+        self._cache = shared.cache
         self._uptime = shared.uptime
         self._store = Store(workspace, shared.pool, shared.cache)
         self._receipts = Receipts(shared.pool)
@@ -80,11 +81,11 @@ class Lane:
         """Until there is a message or a waiting claim's time is up. False if neither comes."""
         if self.inbox:
             return True
-        if deadline := self._waiters.next_deadline():
-            await self.inbox.wait((deadline - datetime.now(UTC)).total_seconds())
-            return True
-        await self.inbox.wait(IDLE_SECONDS)
-        return bool(self.inbox)
+        deadline = self._waiters.next_deadline()
+        seconds = (deadline - datetime.now(UTC)).total_seconds() if deadline else IDLE_SECONDS
+        with self._cache.resting(self._store):
+            await self.inbox.wait(seconds)
+        return bool(self.inbox or self._waiters)
 
     async def _step(self, group: asyncio.TaskGroup, batch: Batch) -> Batch | None:
         """Commit a batch, and return the next if it was decided meanwhile."""

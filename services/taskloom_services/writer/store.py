@@ -1,8 +1,9 @@
 """Loading rows into ledgers."""
 
 import asyncio
+import contextlib
 import heapq
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 from typing import Final, assert_never
 from weakref import WeakSet
@@ -40,13 +41,27 @@ class Cache:
 
     def __init__(self) -> None:
         self.stores = WeakSet["Store"]()
+        self._resting: dict[Store, None] = {}
 
-    def has_room_for(self, store: "Store") -> bool:
-        """Each may keep an equal share, and more for as long as the others leave it free."""
-        return (
-            store.cached_bytes * len(self.stores) <= CACHE_BYTES
-            or sum(each.cached_bytes for each in self.stores) <= CACHE_BYTES
-        )
+    @contextlib.contextmanager
+    def resting(self, store: "Store") -> Iterator[None]:
+        """Meanwhile nothing is decided on this store's ledgers, so others may have them dropped."""
+        self._resting[store] = None
+        try:
+            yield
+        finally:
+            del self._resting[store]
+
+    def make_room(self, grown: "Store") -> None:
+        """Drop the stores that have rested longest, and last this one if it is over its share."""
+        if grown.cached_bytes * len(self.stores) <= CACHE_BYTES:
+            return
+        excess = sum(store.cached_bytes for store in self.stores) - CACHE_BYTES
+        for store in (*self._resting, grown):
+            if excess <= 0:
+                break
+            excess -= store.cached_bytes
+            store.forget()
 
 
 class Store:
@@ -110,9 +125,9 @@ class Store:
         self._quiet.clear()
         self.cached_bytes += task_bytes
         if self._ledger is not None:
+            self.cached_bytes += LOOKUP_BYTES * len(self._ledger.changes.administration)
             self._ledger.committed()
-        if not self._shared.has_room_for(self):
-            self.forget()
+        self._shared.make_room(self)
 
     def settled(self) -> None:
         """That commit has ended, one way or the other."""
@@ -128,6 +143,7 @@ class Store:
         if wanted := [each for each in ids if each not in ledger.keys]:
             rows = await self._database.fetch(_KEYS, ledger.workspace, wanted)
             ledger.keys |= dict.fromkeys(wanted) | {row["key"]: key_from_row(row) for row in rows}
+            self.cached_bytes += LOOKUP_BYTES * len(wanted)
 
     async def _load_tasks(self, ledger: Ledger, ids: Collection[str]) -> None:
         while wanted := [each for each in ids if each not in ledger.tasks]:

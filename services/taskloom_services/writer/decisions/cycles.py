@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
-from graphlib import CycleError, TopologicalSorter
 from typing import Final, Literal
 
 from taskloom.errors import DependencyCycle
@@ -13,7 +12,7 @@ from taskloom_services.writer.decisions.turn import Turn
 
 PATH_SHOWN: Final = 12
 
-# Two moments for each task, as a project starts before its members and ends after them.
+# A project starts before its members and ends after them. Any other task needs only its end.
 Moment = tuple[str, Literal["start", "end"]]
 
 
@@ -24,41 +23,56 @@ def refuse_cycles(
 
     The message uses `labels` in place of ids that the caller has never seen.
     """
-    later: dict[Moment, list[Moment]] = {}
-    stack: list[Moment] = [(task.id, "start") for task in tasks]
     unloaded: set[str] = set()
-    while stack:
-        moment = stack.pop()
-        if moment not in later:
-            later[moment] = list(_held_back(turn, moment, unloaded))
-            stack += later[moment]
+    cleared: set[Moment] = set()
+    # Depth first: the moments on the way down, each with those after it that are still to try.
+    way: dict[Moment, Iterator[Moment]] = {}
+    roots: Iterator[Moment] = map(_start, tasks)
+    untried = roots
+    while True:
+        for moment in untried:
+            if moment in way:
+                raise _refusal([*list(way)[list(way).index(moment) :], moment], labels or {})
+            if moment not in cleared:
+                untried = way[moment] = iter(_held_back(turn, moment, unloaded))
+                break
+        else:
+            if not way:
+                break
+            cleared.add(way.popitem()[0])
+            untried = next(reversed(way.values()), roots)
     if unloaded:
         raise Missing(missing.Downstream(unloaded))
-    try:
-        TopologicalSorter(later).prepare()
-    except CycleError as cycle:
-        path = [task for task, _ in itertools.groupby(moment[0] for moment in cycle.args[1])]
-        raise _refusal(path, labels or {}) from None
 
 
-def _held_back(turn: Turn, moment: Moment, unloaded: set[str]) -> Iterator[Moment]:
+def _start(task: Record) -> Moment:
+    return task.id, "start" if task.is_project else "end"
+
+
+def _held_back(turn: Turn, moment: Moment, unloaded: set[str]) -> list[Moment]:
     """The moments that cannot come until this one has."""
     task_id, phase = moment
-    task = turn.task(task_id)
-    index = turn.ledger.members if phase == "start" else turn.ledger.dependents
-    candidates = index.get(task_id, set())
-    absent = turn.unloaded(candidates)
-    unloaded |= absent
-    for other in filter(None, map(turn.find, sorted(candidates - absent))):
-        if other.project == task_id if phase == "start" else task_id in other.depends_on:
-            yield other.id, "start"
     if phase == "start":
-        yield task_id, "end"
-    elif task.project is not None:
-        yield task.project, "end"
+        members = _loaded(turn, turn.ledger.members.get(task_id), unloaded)
+        return [*(_start(each) for each in members if each.project == task_id), (task_id, "end")]
+    dependents = _loaded(turn, turn.ledger.dependents.get(task_id), unloaded)
+    later = [_start(each) for each in dependents if task_id in each.depends_on]
+    if (project := turn.task(task_id).project) is not None:
+        later.append((project, "end"))
+    return later
 
 
-def _refusal(path: list[str], labels: Mapping[str, str]) -> DependencyCycle:
+def _loaded(turn: Turn, ids: set[str] | None, unloaded: set[str]) -> Iterable[Record]:
+    """Those of these tasks that are at hand. The others join `unloaded`."""
+    if not ids:
+        return ()
+    if absent := turn.unloaded(ids):
+        unloaded |= absent
+    return filter(None, map(turn.find, sorted(ids - absent)))
+
+
+def _refusal(cycle: list[Moment], labels: Mapping[str, str]) -> DependencyCycle:
+    path = [task for task, _ in itertools.groupby(task for task, _ in reversed(cycle))]
     names = [labels.get(each, each) for each in path]
     shown = names if len(names) <= PATH_SHOWN else [*names[: PATH_SHOWN - 2], "…", *names[-2:]]
     return DependencyCycle(
