@@ -15,7 +15,6 @@ import psutil
 from benchmarks.neighbour import Sample, neighbour
 from benchmarks.servers import Home, taskloom_up
 from taskloom import Client, DependencyCycle, limits
-from taskloom_services.local.home import Home as HomeFiles
 
 SIZE = limits.PROJECT_TASKS
 RANDOM_EDGES = 3
@@ -55,7 +54,7 @@ class Trial:
     async def prepare(self, loom: Client) -> None:
         await _board_catches_up(loom)
         if self.cache == "cold":
-            writer = psutil.Process(HomeFiles(self._home.folder).record().children["writer"].pid)
+            writer = psutil.Process(self._home.pids["writer"])
             writer.terminate()
             await asyncio.to_thread(writer.wait)
             await self._admin.create("Answered once the writer is back")
