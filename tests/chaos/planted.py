@@ -13,10 +13,14 @@ from taskloom.lifecycle import MOVES, WORKING
 
 
 def forget_receipts():
-    """A resent command is taken for a new one."""
+    """A manager's repeated command is taken for a new one. A worker's would strand its claims."""
     inbox = _module("writer.inbox")
     name = inbox.receipt_name
-    inbox.receipt_name = lambda sender, command: name(sender, command + secrets.token_hex(4))
+
+    def forgetful(sender, command):
+        return name(sender, command + secrets.token_hex(4) if "-boss-" in command else command)
+
+    inbox.receipt_name = forgetful
 
 
 def drop_notes():
