@@ -171,7 +171,7 @@ class Client:
 
     async def claim_next(self, **rest: Unpack[options.ClaimNextOptions]) -> builtins.list[Task]:
         """Claim the best ready tasks. The list is empty if none came within `wait_seconds`."""
-        claim = self._request("task.claim_next", {**rest})
+        claim = self._request("task.claim_next", {**rest, "sparse": True})
         try:
             reply = await claiming.claim_next(self._link, claim)
         except asyncio.CancelledError:

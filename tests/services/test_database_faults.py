@@ -12,7 +12,9 @@ from tests.support.wire import outcome, outcomes, request
 CHANGE_BEHIND_THE_WRITER = """
     UPDATE tasks SET
         version = 2,
-        document = (document::jsonb || '{"version": 2, "title": "Changed behind"}')::json
+        document = convert_to(
+            (as_json(document)::jsonb || '{"version": 2, "title": "Changed behind"}')::text, 'UTF8'
+        )
     WHERE workspace = $1 AND id = 'job'
 """
 

@@ -158,7 +158,9 @@ async def test_no_lease_runs_out_because_the_server_was_down(rig, rig_team, rig_
         """
         UPDATE tasks SET
             wake_at = '2020-01-01Z',
-            document = (document::jsonb || '{"lease_expires_at": "2020-01-01T00:00:00Z"}')::json
+            document = convert_to((
+                as_json(document)::jsonb || '{"lease_expires_at": "2020-01-01T00:00:00Z"}'
+            )::text, 'UTF8')
         WHERE workspace = $1
         """,
         loom.workspace,

@@ -8,6 +8,10 @@ CREATE TABLE installation (
     partitions integer NOT NULL
 );
 
+-- JSON that is written often is stored as `bytea`, so that no commit pays for parsing it.
+CREATE FUNCTION as_json(stored bytea) RETURNS json LANGUAGE sql STABLE
+RETURN convert_from(stored, 'UTF8')::json;
+
 -- Only the writer changes the tables from here down to the board's. They have no foreign keys: it
 -- checks every reference before it writes, and a second check for each row would slow every commit.
 
@@ -76,7 +80,7 @@ CREATE TABLE tasks (
     -- Those that have a launch to finish. Null if the task never had a launch.
     dispatchers      text[],
     event_runs       bigint[] NOT NULL,
-    document         json COMPRESSION lz4 NOT NULL,
+    document         bytea COMPRESSION lz4 NOT NULL,
     PRIMARY KEY (workspace, id),
     CONSTRAINT held_task_has_a_holder
         CHECK (assignee IS NOT NULL OR status NOT IN ('claimed', 'in_progress', 'in_review'))
@@ -124,11 +128,11 @@ RETURN task.status = 'pending' AND task.kind <> 'project'
     AND (task.scheduled_at IS NULL OR task.scheduled_at <= at);
 
 -- For reading many tasks at once. Parsing a short document here would cost more than sending it.
-CREATE FUNCTION without_texts(document json, size integer) RETURNS json LANGUAGE sql IMMUTABLE
-RETURN CASE WHEN size < 4096 THEN document ELSE (
-    document::jsonb
+CREATE FUNCTION without_texts(document bytea, size integer) RETURNS bytea LANGUAGE sql STABLE
+RETURN CASE WHEN size < 4096 THEN document ELSE convert_to((
+    as_json(document)::jsonb
         - '{description,context_notes,acceptance_criteria,scope,metadata,summary,deliverables}'::text[]
-)::json END;
+)::text, 'UTF8') END;
 
 -- A project and those nested in it.
 CREATE FUNCTION project_tree(in_workspace text, root text) RETURNS text[] LANGUAGE sql STABLE STRICT
@@ -198,10 +202,11 @@ CREATE TABLE event_runs (
     last_seq  bigint NOT NULL,
     first_seq bigint NOT NULL,
     types     text[] NOT NULL,
-    events    json COMPRESSION lz4 NOT NULL,
+    events    bytea COMPRESSION lz4 NOT NULL,
     PRIMARY KEY (workspace, last_seq)
 );
 
+ALTER TABLE event_runs ALTER events SET STORAGE MAIN;
 CREATE INDEX board_resets ON event_runs (workspace, last_seq) WHERE 'board.reset' = ANY(types);
 
 -- How far each workspace's log is known to have reached NATS.
@@ -217,6 +222,8 @@ CREATE TABLE reply_runs (
     commands   text[]  COMPRESSION lz4 NOT NULL,
     replies    bytea[] COMPRESSION lz4 NOT NULL
 );
+
+ALTER TABLE reply_runs ALTER commands SET STORAGE MAIN, ALTER replies SET STORAGE MAIN;
 
 -- `command` is the workspace, the key and the command's id.
 CREATE TABLE receipts (
@@ -246,7 +253,7 @@ CREATE TABLE boards (
     snapshot  json COMPRESSION lz4
 ) WITH (fillfactor = 50);
 
--- See `projector/decks.py`. `cards` is JSON, kept as bytes so that no write pays for parsing it.
+-- See `projector/decks.py`.
 CREATE TABLE board_decks (
     workspace text COLLATE "C" NOT NULL,
     family    text COLLATE "C" NOT NULL,

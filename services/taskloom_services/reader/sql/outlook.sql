@@ -28,12 +28,13 @@ SELECT
             SELECT * FROM tasks WHERE workspace = $1 AND id = edge.task OFFSET 0
         ) AS waiter
         WHERE waiter.status = 'blocked'
-            AND waiter.document ->> 'hold' IS NULL
-            AND (waiter.document -> 'blocked_by')::jsonb <@ (SELECT jsonb_agg(id) FROM moving)
+            AND as_json(waiter.document) ->> 'hold' IS NULL
+            AND (as_json(waiter.document) -> 'blocked_by')::jsonb <@ (SELECT jsonb_agg(id) FROM moving)
             AND (waiter.kind = 'project' OR EXISTS (SELECT FROM pool WHERE id = waiter.id))
     ) AS upcoming,
     ARRAY(
         SELECT id FROM pool
-        WHERE status IN ('claimed', 'in_progress') AND document ->> 'lease_expires_at' IS NOT NULL
+        WHERE status IN ('claimed', 'in_progress')
+            AND as_json(document) ->> 'lease_expires_at' IS NOT NULL
         LIMIT $7
     ) AS leased

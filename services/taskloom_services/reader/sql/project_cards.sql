@@ -1,5 +1,5 @@
 WITH inside AS (
-    SELECT id, document -> 'depends_on' AS depends_on FROM tasks
+    SELECT id, as_json(document) -> 'depends_on' AS depends_on FROM tasks
     WHERE workspace = $1 AND (id = $3 OR project = ANY((SELECT project_tree($1, $3))::text[]))
 ), wanted AS (
     SELECT id FROM inside

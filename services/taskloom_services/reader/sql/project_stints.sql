@@ -7,7 +7,7 @@ SELECT card.id, stint.*
 FROM members, LATERAL (
     SELECT cards FROM board_decks WHERE workspace = $1 AND family = members.family OFFSET 0
 ) AS deck,
-    json_to_recordset(convert_from(cards, 'UTF8')::json) AS card (id text, number bigint, stints json),
+    json_to_recordset(as_json(cards)) AS card (id text, number bigint, stints json),
     json_to_recordset(card.stints) AS stint (
         actor text, attempt integer, started_at timestamptz, ended_at timestamptz, outcome text
     )

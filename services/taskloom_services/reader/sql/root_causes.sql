@@ -7,7 +7,7 @@ WITH RECURSIVE upstream (id) AS (
     FROM upstream, LATERAL (
         SELECT * FROM tasks WHERE workspace = $1 AND id = upstream.id OFFSET 0
     ) AS task, LATERAL (
-        SELECT json_array_elements_text(task.document -> 'blocked_by') COLLATE "C"
+        SELECT json_array_elements_text(as_json(task.document) -> 'blocked_by') COLLATE "C"
         WHERE task.status = 'blocked'
         UNION ALL
         SELECT id FROM tasks
@@ -24,11 +24,11 @@ WITH RECURSIVE upstream (id) AS (
         WHEN task.status IN ('completed', 'cancelled') THEN task.status = 'cancelled'
         WHEN task.kind = 'project' THEN (
             SELECT completed + cancelled = total
-            FROM json_to_record(task.document -> 'progress')
+            FROM json_to_record(as_json(task.document) -> 'progress')
                 AS progress (total integer, completed integer, cancelled integer)
         )
         ELSE task.status <> 'blocked' OR task.wake_at IS NOT NULL
-            OR task.document ->> 'hold' IS NOT NULL
+            OR as_json(task.document) ->> 'hold' IS NOT NULL
     END
     ORDER BY
         array_position('{failed,cancelled,blocked,in_review,in_progress,claimed}', task.status),
@@ -43,6 +43,6 @@ SELECT document, total, (
 ) AS failure, roots.status = 'in_progress' AND EXISTS (
     SELECT FROM notes
     WHERE workspace = $1 AND task = roots.id AND kind = 'feedback'
-        AND attempt = (roots.document ->> 'attempt')::integer
+        AND attempt = (as_json(roots.document) ->> 'attempt')::integer
 ) AS rejected
 FROM roots

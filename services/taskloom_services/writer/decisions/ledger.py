@@ -90,6 +90,8 @@ class Ledger:
         actors: Iterable[Actor] = (),
     ) -> None:
         self.workspace = workspace
+        self.source = f"/taskloom/{workspace}"
+        """What its events name as theirs."""
         self.settings = settings
         self.seq = seq
         self.next_number = next_number

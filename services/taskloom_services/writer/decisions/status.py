@@ -1,6 +1,7 @@
 """The effects that several moves share: on the claim, its timers and the task's project."""
 
 from datetime import timedelta
+from functools import lru_cache
 from typing import Final
 
 from taskloom.lifecycle import Status
@@ -11,16 +12,18 @@ from taskloom_services.writer.decisions.waiting import settle
 
 LONGEST_BACKOFF_SECONDS: Final = 60 * 60
 
+_duration: Final = lru_cache(timedelta)  # Making one costs ten times as much as adding it.
+
 
 def start_timers(turn: Turn, task: Record) -> None:
-    task.overdue_at = turn.now + timedelta(minutes=task.timeout_minutes)
+    task.overdue_at = turn.now + _duration(minutes=task.timeout_minutes)
     task.overdue_reported = False
     renew_lease(turn, task)
 
 
 def renew_lease(turn: Turn, task: Record) -> None:
     if task.lease_seconds is not None:
-        task.lease_expires_at = turn.now + timedelta(seconds=task.lease_seconds)
+        task.lease_expires_at = turn.now + _duration(seconds=task.lease_seconds)
 
 
 def stop_timers(task: Record) -> None:

@@ -5,6 +5,8 @@ from datetime import datetime
 from math import inf
 from typing import Any
 
+from msgspec import Struct
+
 from taskloom.errors import ActorNotFound, NotAProject, ProjectNotFound, TaskNotFound
 from taskloom.lifecycle import RIGHTS, Role, Status
 from taskloom.overview import passing_fields
@@ -22,6 +24,18 @@ class TakesLong(Exception):
     """The decision has used up its looks. Its caller runs it again where it holds up nobody."""
 
 
+class _CloudEvent(Struct, gc=False):
+    """`taskloom.Event`, in the form that is the fastest to make and to write."""
+
+    specversion: str
+    id: str
+    source: str
+    type: str
+    subject: str
+    time: datetime
+    data: dict[str, Any]
+
+
 class Turn:
     def __init__(
         self, ledger: Ledger, caller: Key, now: datetime, up_since: datetime, looks: float = inf
@@ -37,7 +51,7 @@ class Turn:
         self.next_number = ledger.next_number
         self.administration: list[Administration] = []
         self._drafts: dict[str, Record] = {}
-        self._events: list[tuple[str, str, dict[str, Any]]] = []
+        self._events: list[_CloudEvent] = []
         self._notes: list[Note] = []
 
     @property
@@ -143,19 +157,16 @@ class Turn:
 
     def emit(self, event_type: str, task: Record, **facts: Any) -> dict[str, Any]:
         """Log what just happened to a task, and return the event's data, to add to."""
-        return self.announce(
-            event_type,
-            task.id,
-            {
-                "version": task.version,
-                "status": task.status,
-                "title": task.title,
-                "assignee": task.assignee,
-                "attempt": task.attempt,
-                **passing_fields(task),
-                **facts,
-            },
-        )
+        data = {
+            "version": task.version,
+            "status": task.status,
+            "title": task.title,
+            "assignee": task.assignee,
+            "attempt": task.attempt,
+            **passing_fields(task),
+            **facts,
+        }
+        return self.announce(event_type, task.id, data)
 
     def emit_with_note(
         self, event_type: str, task: Record, kind: NoteKind, text: str | None, /, **facts: Any
@@ -179,7 +190,8 @@ class Turn:
         self.seq += 1
         data["seq"] = self.seq
         data["actor"] = self.caller.actor
-        self._events.append((event_type, subject, data))
+        source, number = self.ledger.source, str(self.seq)
+        self._events.append(_CloudEvent("1.0", number, source, event_type, subject, self.now, data))
         return data
 
     def aside(self) -> "Turn":
@@ -191,7 +203,7 @@ class Turn:
         ledger = self.ledger
         for task in self._drafts.values():
             task.check_invariants()
-        events = [self._cloud_event(*event) for event in self._events]
+        events = [LoggedEvent(e.data["seq"], e.type, e.subject, to_json(e)) for e in self._events]
         # Nothing below can fail, so the ledger never holds half a command.
         for task in self._drafts.values():
             ledger.put(task)
@@ -200,17 +212,3 @@ class Turn:
         ledger.changes.events += events
         ledger.changes.notes += self._notes
         ledger.seq, ledger.next_number = self.seq, self.next_number
-
-    def _cloud_event(self, event_type: str, subject: str, data: dict[str, Any]) -> LoggedEvent:
-        body = to_json(
-            {
-                "specversion": "1.0",
-                "id": str(data["seq"]),
-                "source": f"/taskloom/{self.ledger.workspace}",
-                "type": event_type,
-                "subject": subject,
-                "time": self.now,
-                "data": data,
-            }
-        )
-        return LoggedEvent(data["seq"], event_type, subject, body)

@@ -59,7 +59,8 @@ def waits_of(turn: Turn, task: Record) -> tuple[list[str], list[str]]:
 
 def tell_dependents(turn: Turn, tasks: list[Record], event: dict[str, Any]) -> Ripple:
     """After these tasks closed or were revived, by the given event."""
-    return refresh(turn, turn.dependents(tasks), event)
+    dependents = turn.dependents(tasks)
+    return refresh(turn, dependents, event) if dependents else Ripple()
 
 
 def need_waits(turn: Turn, tasks: Iterable[Record]) -> None:

@@ -9,7 +9,7 @@ SELECT id FROM (
     )
     UNION ALL
     SELECT workspace, number, id FROM tasks
-    WHERE status = 'in_review' AND workspace = $1 AND document ->> 'reviewer' = $2
+    WHERE status = 'in_review' AND workspace = $1 AND as_json(document) ->> 'reviewer' = $2
 ) AS waiting
 WHERE workspace = $1
 ORDER BY number
