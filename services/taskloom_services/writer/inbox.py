@@ -116,6 +116,8 @@ def _read_item(envelope: Envelope, position: int, raw: object) -> Item:
         command = COMMANDS.parse(raw)
         item = Item(envelope, position, command.id, command)
     except Refusal as refusal:
+        # Its frames would keep the whole request alive, at 25 times the size of its message.
+        refusal.__traceback__ = refusal.__context__ = None
         item = Item(envelope, position, request_id(raw), refusal)
     if item.id is None or not isinstance(raw, dict):
         return item
