@@ -8,7 +8,9 @@ import random
 import statistics
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import psutil
 
@@ -18,8 +20,6 @@ from taskloom import Client, DependencyCycle, limits
 
 SIZE = limits.PROJECT_TASKS
 RANDOM_EDGES = 3
-FLOOD_COMMANDS = 20_000
-FLOOD_TEXTS = 400
 QUIET_SECONDS = 1
 POLL_SECONDS = 0.02
 
@@ -33,66 +33,90 @@ SHAPES: dict[str, Callable[[int], list[int]]] = {
 }
 
 
-class Trial:
-    """Each case has a new workspace. For a cold one, the writer is restarted before the timing."""
+class Case(NamedTuple):
+    """Prepared in a workspace of its own."""
 
-    def __init__(self, home: Home, admin: Client) -> None:
+    loom: Client
+    run: Callable[[], Awaitable[None]]
+
+
+class Trial:
+    def __init__(self, home: Home, admin: Client, clients: contextlib.AsyncExitStack) -> None:
         self.spans: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
-        self.cache = "warm"
+        self._cache = "warm"
         self._home = home
         self._admin = admin
+        self._clients = clients
         self._numbers = itertools.count()
 
-    @contextlib.asynccontextmanager
-    async def workspace(self) -> AsyncIterator[Client]:
+    async def workspace(self) -> Client:
         token = (await self._admin.create_workspace(f"case-{next(self._numbers)}")).token
-        async with Client.connect(self._home.connection["nats_url"], token) as loom:
-            await loom.create("First")
-            yield loom
-            await _board_catches_up(loom)
+        connecting = Client.connect(self._home.connection["nats_url"], token)
+        loom = await self._clients.enter_async_context(connecting)
+        await loom.create("First")
+        return loom
 
-    async def prepare(self, loom: Client) -> None:
-        await _board_catches_up(loom)
-        if self.cache == "cold":
-            writer = psutil.Process(self._home.pids["writer"])
-            writer.terminate()
-            await asyncio.to_thread(writer.wait)
-            await self._admin.create("Answered once the writer is back")
+    async def warm(self, case: Case) -> None:
+        """Straight after its preparation, so the writer has its tasks at hand."""
+        self._cache = "warm"
+        await _run_alone(case)
+
+    async def cold(self, cases: list[Case]) -> None:
+        """On a new writer process, which must load whatever it needs."""
+        self._cache = "cold"
+        for case in cases:
+            await _board_catches_up(case.loom)
+        writer = psutil.Process(self._home.pids["writer"])
+        writer.terminate()
+        await asyncio.to_thread(writer.wait)
+        await self._admin.create("Answered once the writer is back")
+        await asyncio.sleep(QUIET_SECONDS)  # For the neighbour's commands that piled up.
+        for case in cases:
+            await _run_alone(case)
 
     @contextlib.contextmanager
     def timing(self, label: str) -> Iterator[None]:
         began = time.monotonic()
         yield
-        self.spans[f"{label}, {self.cache}"].append((began, time.monotonic()))
+        self.spans[f"{label}, {self._cache}"].append((began, time.monotonic()))
 
 
 def plan_of(shape: str) -> list[dict[str, object]]:
     return [{"title": f"Step {n}", "depends_on_indices": SHAPES[shape](n)} for n in range(SIZE)]
 
 
-async def plan(trial: Trial, shape: str) -> None:
-    tasks = plan_of(shape)
-    async with trial.workspace() as loom:
-        await trial.prepare(loom)
+async def plan(shape: str, trial: Trial) -> Case:
+    loom, tasks = await trial.workspace(), plan_of(shape)
+
+    async def run() -> None:
         with trial.timing(f"plan, {shape}"):
-            created = (await loom.create_project("Large", tasks)).tasks
-        assert len(created) == SIZE
-        if shape == "chain":
-            await trial.prepare(loom)
-            with trial.timing("cycle check"):
-                refused = await asyncio.gather(
-                    loom.depend(created[0].id, [created[-1].id]), return_exceptions=True
-                )
-            assert isinstance(refused[0], DependencyCycle)
+            created = await loom.create_project("Large", tasks)
+        assert len(created.tasks) == SIZE
+
+    return Case(loom, run)
 
 
-async def fan_out(trial: Trial) -> None:
-    async with trial.workspace() as loom:
-        gate = await loom.create("Gate")
-        tasks = [{"title": f"Step {n}", "depends_on": [gate.id]} for n in range(SIZE)]
-        await loom.create_project("Large", tasks)
-        await loom.claim(gate.id, start=True)
-        await trial.prepare(loom)
+async def cycle_check(trial: Trial) -> Case:
+    loom = await trial.workspace()
+    first, *_, last = (await loom.create_project("Large", plan_of("chain"))).tasks
+
+    async def run() -> None:
+        with trial.timing("cycle check"), contextlib.suppress(DependencyCycle):
+            await loom.depend(first.id, [last.id])
+            raise RuntimeError("the cycle was not refused")
+
+    return Case(loom, run)
+
+
+async def fan_out(trial: Trial) -> Case:
+    loom = await trial.workspace()
+    gate = await loom.create("Gate")
+    await loom.create_project(
+        "Large", [task | {"depends_on": [gate.id]} for task in plan_of("flat")]
+    )
+    await loom.claim(gate.id, start=True)
+
+    async def run() -> None:
         with trial.timing("completion, all logged"):
             with trial.timing("completion, all claimable"):
                 freed = (await loom.complete(gate.id)).unblocked_tasks
@@ -102,12 +126,29 @@ async def fan_out(trial: Trial) -> None:
         [last] = (await loom.list_events(after=last_seq - 1)).events
         assert (len(freed), last.type) == (SIZE, "task.unblocked")
 
+    return Case(loom, run)
 
-async def flood(trial: Trial, label: str, count: int, description: str) -> None:
-    async with trial.workspace() as loom:
-        with trial.timing(label):
-            calls = (loom.create("Flood", description=description) for _ in range(count))
-            await asyncio.gather(*calls)
+
+async def flood(count: int, text_bytes: int, trial: Trial) -> Case:
+    loom, text = await trial.workspace(), "x" * text_bytes
+
+    async def run() -> None:
+        with trial.timing(f"flood of {count:,} x {text_bytes // limits.KIB} KiB"):
+            await asyncio.gather(*(loom.create("Flood", description=text) for _ in range(count)))
+
+    return Case(loom, run)
+
+
+Prepare = Callable[[Trial], Awaitable[Case]]
+
+GRAPHS = (*(partial(plan, shape) for shape in SHAPES), cycle_check, fan_out)
+FLOODS = (partial(flood, 20_000, 0), partial(flood, 200, limits.TEXT_BYTES))
+
+
+async def _run_alone(case: Case) -> None:
+    await _board_catches_up(case.loom)
+    await case.run()
+    await _board_catches_up(case.loom)
 
 
 async def _board_catches_up(loom: Client) -> None:
@@ -131,23 +172,22 @@ def _line(label: str, spans: list[tuple[float, float]], samples: list[Sample]) -
     )
 
 
-async def graphs(rounds: int = 3, caches: tuple[str, ...] = ("warm", "cold")) -> None:
+async def graphs(
+    rounds: int = 3, warm: Sequence[Prepare] = GRAPHS + FLOODS, cold: Sequence[Prepare] = GRAPHS
+) -> None:
     print(f"graphs: {SIZE:,} tasks, median of {rounds} rounds", flush=True)
     async with (
         taskloom_up() as home,
         Client.connect(home.connection["nats_url"], home.connection["token"]) as admin,
+        contextlib.AsyncExitStack() as clients,
         neighbour(home) as samples,
     ):
-        trial = Trial(home, admin)
+        trial = Trial(home, admin, clients)
         with trial.timing("nothing else"):
             await asyncio.sleep(QUIET_SECONDS)
-        for trial.cache, _ in itertools.product(caches, range(rounds)):
-            for shape in SHAPES:
-                await plan(trial, shape)
-            await fan_out(trial)
-            if trial.cache == "warm":
-                await flood(trial, f"flood of {FLOOD_COMMANDS:,} commands", FLOOD_COMMANDS, "")
-                text = "x" * limits.TEXT_BYTES
-                await flood(trial, f"flood of {FLOOD_TEXTS} x 256 KiB", FLOOD_TEXTS, text)
+        for _ in range(rounds):
+            for prepare in warm:
+                await trial.warm(await prepare(trial))
+            await trial.cold([await prepare(trial) for prepare in cold])
     for label, spans in trial.spans.items():
         print(_line(label, spans, samples))
