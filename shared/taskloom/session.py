@@ -12,7 +12,7 @@ from typing import Final
 
 import nats.errors
 from nats.aio.client import Client
-from nats.protocol.parser import AUTHORIZATION_VIOLATION
+from nats.protocol.parser import AUTHORIZATION_VIOLATION, PING
 
 from taskloom import tls
 from taskloom.connection import START_HINT, Connection
@@ -27,6 +27,26 @@ CALLOUT_SECONDS: Final = 2
 PROMPT_SECONDS: Final = 0.9 * CALLOUT_SECONDS
 #: One is not proof: a config reload also turns away whoever is connecting at that moment.
 REFUSALS_BELIEVED: Final = 2
+
+
+class _PatientClient(Client):
+    """Waits for the server's verdict on its token.
+
+    A server whose auth service is slow may send a PING first. nats-py would take that for
+    admission, and then close for good when the refusal comes.
+    """
+
+    async def _process_connect_init(self) -> None:
+        assert self._transport is not None
+        read_line = self._transport.readline  # Only the handshake uses it.
+
+        async def skipping_pings() -> bytes:
+            while (line := bytes(await read_line())) == PING:
+                pass
+            return line
+
+        self._transport.readline = skipping_pings  # type: ignore[method-assign]
+        await super()._process_connect_init()
 
 
 class _Login:
@@ -76,7 +96,7 @@ class _Login:
 async def open_link(connection: Connection, timeout: float) -> AsyncIterator[Link]:
     token = Token.parse(connection.token)
     nats_url = connection.nats_url or await asyncio.to_thread(_find_nats, connection)
-    client = Client()
+    client = _PatientClient()
     link = Link(client, token.workspace, token.key, timeout=timeout)
     try:
         await _connect(link, nats_url, _Login(token))
