@@ -34,8 +34,8 @@ def create_project(turn: Turn, command: CreateProject) -> Result:
         links.join_project(turn, project, command.parent)
     for index, task in new.items():
         with _naming(index, planned[index]):
-            edges = _edges(index, planned[index], ids)
-            links.add_edges(turn, task, edges, planned[index].until or command.until)
+            if edges := _edges(index, planned[index], ids):
+                links.add_edges(turn, task, edges, planned[index].until or command.until)
             links.join_project(turn, task, planned[index].project or project.id)
     created = [project] * is_new + list(new.values())
     labels = {
@@ -138,8 +138,9 @@ def _check_nesting(
     turn: Turn, project: Record, planned: list[PlannedTask], new: dict[int, Record]
 ) -> None:
     links.check_depth(turn, project)
+    nested = [(i, task) for i, task in new.items() if task.is_project or task.project != project.id]
     # Projects first: until their depth is checked, each task's way up may be as long as the plan.
-    for index, task in sorted(new.items(), key=lambda entry: not entry[1].is_project):
+    for index, task in sorted(nested, key=lambda entry: not entry[1].is_project):
         with _naming(index, planned[index]):
             if task.is_project:
                 links.check_depth(turn, task)
@@ -182,7 +183,8 @@ def _projects_first(turn: Turn, tasks: list[Record]) -> list[Record]:
     unplaced = {task.id: task for task in tasks}
     ordered = []
     for task in tasks:
-        for each in reversed([task, *turn.ancestors(task)]):
+        above = turn.ancestors(task) if task.project in unplaced else ()
+        for each in reversed([task, *above]):
             if each.id in unplaced:
                 ordered.append(unplaced.pop(each.id))
     return ordered
