@@ -14,6 +14,15 @@ WAIT = PING | {
     "method": "tools/call",
     "params": {"name": "next_task", "arguments": {"wait_seconds": 50}},
 }
+CANCEL = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}}
+GREETING = PING | {
+    "method": "initialize",
+    "params": {
+        "protocolVersion": "2025-11-25",
+        "capabilities": {},
+        "clientInfo": {"name": "test", "version": "1"},
+    },
+}
 
 
 async def post(url, token, message=PING, **headers):
@@ -80,10 +89,26 @@ async def test_a_cancellation_that_reaches_another_gateway_ends_the_wait(
     waiting = asyncio.create_task(post(stack.url, team.token, WAIT))
     await eventually(lambda: claims_sent)
 
-    cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}}
-    await post(public_gateway, team.token, cancel)
+    await post(public_gateway, team.token, CANCEL)
 
     assert (await waiting).json()["result"]["isError"]
+
+
+async def test_a_cancellation_spares_another_client_with_the_same_key_and_request_id(
+    stack, public_gateway, team, loom, claims_sent
+):
+    greetings = [await post(stack.url, team.token, GREETING) for _ in range(2)]
+    clients = [{"Mcp-Session-Id": each.headers["Mcp-Session-Id"]} for each in greetings]
+    leaving, staying = (
+        asyncio.create_task(post(stack.url, team.token, WAIT, **client)) for client in clients
+    )
+    await eventually(lambda: len({claim["id"] for claim in claims_sent}) == len(clients))
+
+    await post(public_gateway, team.token, CANCEL, **clients[0])
+
+    assert (await leaving).json()["result"]["isError"]
+    task = await loom.create("Late")
+    assert (await staying).json()["result"]["structuredContent"]["task_id"] == task.id
 
 
 async def test_a_caller_that_disconnects_wins_nothing(stack, team, loom, claims_sent):

@@ -1,14 +1,17 @@
-"""`/mcp`: streamable HTTP with no sessions, so that any gateway can serve any request."""
+"""`/mcp`: streamable HTTP that stores no session, so that any gateway can serve any request."""
 
 import asyncio
 import contextlib
 import hashlib
+import secrets
 from collections.abc import AsyncIterator, Awaitable
 
 import anyio
 import msgspec
 import nats.errors
+from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
@@ -41,8 +44,11 @@ class Endpoint(Callers):
         await require_own_host(request)
         link = request.state.link = await callers_link(request)
         body = await bounded_body(request)
-        if (cancelled := _cancelled_request(body)) is not None:
-            await link.nats.publish(_cancellations(link, cancelled))
+        match _if_it_concerns_us(body):
+            case {"method": "initialize"}:
+                send = _naming_the_client(send)
+            case {"method": "notifications/cancelled", "params": {"requestId": cancelled}}:
+                await link.nats.publish(_cancellations(request, cancelled))
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def receive_again() -> Message:
@@ -54,7 +60,7 @@ class Endpoint(Callers):
         return Agent(_request(context).state.link)
 
     async def while_wanted(self, context: Context, reply: Awaitable[Json]) -> Json:
-        """With no session, a cancellation may reach another gateway, so it comes through NATS."""
+        """A cancellation may reach another gateway, so it comes through NATS."""
         request = _request(context)
         link: Link = request.state.link
         cancelled = asyncio.Event()
@@ -63,7 +69,7 @@ class Endpoint(Callers):
             cancelled.set()
 
         subscription = await link.nats.subscribe(
-            _cancellations(link, context.request_id), cb=give_up
+            _cancellations(request, context.request_id), cb=give_up
         )
         try:
             return await unless_cut_short(request, reply, cancelled.wait())
@@ -77,16 +83,28 @@ def _request(context: Context) -> Request:
     return context.request
 
 
-def _cancelled_request(body: bytes) -> object:
-    """The id of the request that this message cancels, if it is such a message."""
+def _if_it_concerns_us(body: bytes) -> object:
+    """The message, if it may be a greeting or a cancellation. The SDK reads all others."""
     with contextlib.suppress(ValueError, RecursionError):
-        match msgspec.json.decode(body) if b"cancelled" in body else None:
-            case {"method": "notifications/cancelled", "params": {"requestId": request_id}}:
-                return request_id
+        if b"initialize" in body or b"cancelled" in body:
+            return msgspec.json.decode(body)
     return None
 
 
-def _cancellations(link: Link, request_id: object) -> str:
-    # Hashed, because the caller chose the id and must not choose a subject.
-    digest = hashlib.sha256(ascii(request_id).encode()).hexdigest()
-    return f"taskloom.mcp.cancelled.{link.sender.workspace}.{link.sender.key}.{digest}"
+def _naming_the_client(send: Send) -> Send:
+    """Clients repeat this header, which tells apart those that share a key and request ids."""
+
+    async def send_with_name(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            MutableHeaders(scope=message)[MCP_SESSION_ID_HEADER] = secrets.token_hex(16)
+        await send(message)
+
+    return send_with_name
+
+
+def _cancellations(request: Request, request_id: object) -> str:
+    sender = request.state.link.sender
+    # Hashed, because the caller chose both and must not choose a subject.
+    call = (request.headers.get(MCP_SESSION_ID_HEADER), request_id)
+    digest = hashlib.sha256(ascii(call).encode()).hexdigest()
+    return f"taskloom.mcp.cancelled.{sender.workspace}.{sender.key}.{digest}"
