@@ -80,9 +80,11 @@ async def update_task(agent: Agent, arguments: Update) -> Json:
     if "assignee" in changes:
         patch["assign_to"] = arguments.assignee or None
     remembered = None if status is Status.CANCELLED else agent.claims.open_attempt(task_id)
-    task = await agent.act(
-        "task.patch", task=task_id, attempt=arguments.attempt_or(remembered), **patch
-    )
+    target = {"task": task_id, "attempt": arguments.attempt_or(remembered)}
+    if changes == ["log_entry"]:  # A reviewing session may write a note, and may not patch.
+        task = await agent.act("task.note", text=arguments.log_entry, **target)
+    else:
+        task = await agent.act("task.patch", **patch, **target)
     if task.holder is None:
         agent.claims.end(task_id)
     elif status in WORKING and task.holder == agent.known_name:
