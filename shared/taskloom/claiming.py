@@ -64,5 +64,14 @@ async def claim_next(link: Link, claim: Json) -> Json:
 
 
 def withdraw(link: Link, claim: Json) -> Awaitable[Json]:
-    """Stop a claim that may be waiting in the writer. If it won first, the reply says so."""
+    """Stop a claim that may be waiting in the writer."""
     return link.command(withdrawn(claim))
+
+
+async def take_back(link: Link, claim: Json) -> Json:
+    """Withdraw a claim for certain. If it won first, the reply says so."""
+    while True:
+        reply = await withdraw(link, claim)
+        # A provisional one is the late answer to an earlier copy, and another copy may yet win.
+        if not is_provisional(reply):
+            return reply

@@ -508,7 +508,7 @@ class Client:
     async def _withdraw(self, claim: Json) -> None:
         """The caller has left, so whatever its claim wins must go back to the pool."""
         with contextlib.suppress(Refusal):
-            won = result_of(await claiming.withdraw(self._link, claim))
+            won = result_of(await claiming.take_back(self._link, claim))
             tasks = won["tasks"] if "tasks" in won else [won["task"]]
             await self._jobs.give_back(convert(tasks, list[Task]))
 

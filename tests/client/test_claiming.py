@@ -23,3 +23,12 @@ async def test_a_late_empty_answer_is_not_taken_for_the_last_one(loom):
 
     assert await claiming.claim_next(link, {"id": "1", "wait_seconds": 1e-9}) == WON
     assert {request["id"] for request in sent} == {"1"}
+
+
+async def test_a_late_empty_answer_is_not_taken_for_that_of_a_withdrawal():
+    replies = iter([PROVISIONAL, WON])
+
+    async def command(request):
+        return next(replies)
+
+    assert await claiming.take_back(SimpleNamespace(command=command), {"id": "1"}) == WON

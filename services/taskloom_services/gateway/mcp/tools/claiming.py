@@ -130,7 +130,7 @@ async def _undone_if_abandoned(agent: Agent, claim: Json) -> AsyncIterator[None]
         yield
     except asyncio.CancelledError:
         with anyio.move_on_after(WITHDRAWAL_SECONDS, shield=True), contextlib.suppress(Refusal):
-            for task in _won(await claiming.withdraw(agent.link, claim)):
+            for task in _won(await claiming.take_back(agent.link, claim)):
                 await agent.command("task.release", task=task.id, attempt=task.attempt)
                 agent.claims.end(task.id)
         raise
