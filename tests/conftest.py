@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -22,6 +23,8 @@ WORKERS_MAX = 8
 def pytest_configure() -> None:
     # Many images set it, and each process that a test starts would compile Taskloom anew.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    # A shell's background job ignores Ctrl-C, and so would the programs that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_xdist_auto_num_workers() -> int:

@@ -39,6 +39,7 @@ async def test_opencode_fixes_rejected_work_in_its_session_and_its_dependent_get
     site, opencode
 ):
     loom, opencode.model.plan = site.loom, plan
+    site.patience *= 3  # One wait covers opencode's start, which is slow on a busy machine.
     profile = opencode.profile | {"permissions": {"commands": ["cp"]}}
     site.config.write_text(tomlkit.dumps({"agents": {"fixer": profile}}))
     await site.dispatch()
