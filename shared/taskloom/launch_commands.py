@@ -155,9 +155,9 @@ class ReportSession(LaunchCommand):
     type: Literal["launch.report"] = "launch.report"
     usage: ReportedUsage | None = None
     """Since the session began."""
-    permissions: Annotated[list[AskedPermission], Field(max_length=limits.PERMISSIONS_ASKED)] = (
-        Field(default_factory=list)
-    )
+    permissions: Annotated[
+        list[AskedPermission], Field(max_length=limits.PERMISSIONS_ASKED, fail_fast=True)
+    ] = Field(default_factory=list)
     """All that it waits for."""
     received: Reference | None = None
     """The latest delivery that its journal shows as accepted."""
@@ -181,4 +181,4 @@ class AppendTranscript(LaunchCommand):
     type: Literal["transcript.append"] = "transcript.append"
     after: Counter
     """How many entries come before these."""
-    entries: Annotated[list[NewEntry], Field(max_length=limits.LIST_ITEMS)]
+    entries: Annotated[list[NewEntry], Field(max_length=limits.LIST_ITEMS, fail_fast=True)]

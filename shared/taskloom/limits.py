@@ -21,6 +21,13 @@ MESSAGE_BYTES: Final = 8 * MIB
 WAITING_MESSAGES: Final = 50_000
 # What the bundled NATS server carries. A reply repeats the request's text and adds to it.
 TRANSPORT_BYTES: Final = 32 * MIB
+#: A request's address and headers.
+HTTP_HEAD_BYTES: Final = 128 * KIB
+#: One file.
+IMPORT_BYTES: Final = 256 * MIB
+CONFIG_BYTES: Final = 64 * KIB
+#: The names, texts, numbers, lists and mappings in a plan's file.
+PLAN_VALUES: Final = 500_000
 
 #: In one `task.create_many` or `task.complete_many`.
 BULK_TASKS: Final = 1_000

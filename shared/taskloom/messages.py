@@ -12,7 +12,7 @@ from taskloom import commands, launch_commands, limits, overview, queries, trans
 from taskloom.errors import Forbidden, InvalidCommand, LimitExceeded, Refusal
 from taskloom.lifecycle import RIGHTS, Role
 from taskloom.request import Request
-from taskloom.validation import check_storable, explain
+from taskloom.validation import check_request, check_storable, explain
 from taskloom.wire import to_json
 
 RequestT = TypeVar("RequestT", bound=Request)
@@ -88,7 +88,7 @@ class Catalogue(Generic[RequestT]):
         model = self.models.get(name) if isinstance(name, str) else None
         if model is None:
             raise self._unknown(name)
-        check_storable(raw)
+        check_request(raw)
         try:
             request: RequestT = model.__pydantic_validator__.validate_python(raw)
             return request

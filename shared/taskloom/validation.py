@@ -21,34 +21,29 @@ Location = Sequence[str | int]
 UNSTORABLE: Final = re.compile("[\0\ud800-\udfff]")
 _SERVER_FIELDS: Final = frozenset(Task.__struct_fields__) - {"id", *TaskFields.model_fields}
 _PROBLEMS_SHOWN: Final = 5
-_PROBLEMS_LOOKED_AT: Final = 10_000
+_FIELDS_LOOKED_AT: Final = 10_000
 _DEPTH_SEARCHED: Final = 8
 
 
 def check_storable(raw: object) -> None:
     """Refuse what JSON can spell but Postgres or UTF-8 cannot hold."""
-    if _is_storable(raw):
-        return
-    found = _find_unstorable(raw)
-    if found is None:
+    if _stored_form(raw) is None:
+        raise _unstorable(raw)
+
+
+def check_request(raw: dict[str, Any]) -> None:
+    """What must hold before a model sees it."""
+    if (stored := _stored_form(raw)) is None:
+        raise _unstorable(raw)
+    # A model keeps a problem for each field that it does not know, at 100 times the field's size.
+    if len(stored) > _FIELDS_LOOKED_AT and (count := _most_fields(raw)) > _FIELDS_LOOKED_AT:
         raise InvalidCommand(
-            "The request holds something that cannot be stored.",
-            "Keep to plain JSON values, and nest them less deeply.",
+            f"The request has {count:,} fields in one place, which cannot all be known.",
+            "Remove them.",
         )
-    location, character = found
-    what = "a NUL character" if character == "\0" else "a lone surrogate"
-    raise InvalidCommand(
-        f"{_place(location, raw)} holds {what}, which is not text.",
-        "Remove it and send the request again.",
-        field=_path(location),
-    )
 
 
 def explain(error: ValidationError, model: type[Input], raw: dict[str, Any]) -> Refusal:
-    if error.error_count() > _PROBLEMS_LOOKED_AT:  # Listing them would hold everybody up.
-        return InvalidCommand(
-            f"The request has {error.error_count():,} fields that are not known.", "Remove them."
-        )
     problems = error.errors(include_url=False, include_input=False)
     first = problems[0]
     message = " ".join(_describe(each, raw) for each in problems[:_PROBLEMS_SHOWN])
@@ -72,12 +67,41 @@ def blame_item(refusal: Refusal, index: int, task_id: str | None, title: str | N
     refusal.details["index"] = index
 
 
+def _most_fields(fields: dict[str, Any], depth: int = 0) -> int:
+    """The size of the largest mapping that a model would look into."""
+    most = len(fields)
+    if most > _FIELDS_LOOKED_AT or depth == _DEPTH_SEARCHED:
+        return most
+    for name, value in fields.items():
+        if isinstance(value, dict | list) and name != "metadata":
+            for each in value if isinstance(value, list) else [value]:
+                if isinstance(each, dict) and each:
+                    most = max(most, _most_fields(each, depth + 1))
+    return most
+
+
+def _unstorable(raw: object) -> InvalidCommand:
+    found = _find_unstorable(raw)
+    if found is None:
+        return InvalidCommand(
+            "The request holds something that cannot be stored.",
+            "Keep to plain JSON values, and nest them less deeply.",
+        )
+    location, character = found
+    what = "a NUL character" if character == "\0" else "a lone surrogate"
+    return InvalidCommand(
+        f"{_place(location, raw)} holds {what}, which is not text.",
+        "Remove it and send the request again.",
+        field=_path(location),
+    )
+
+
 def _find_unstorable(raw: object, depth: int = 0) -> tuple[Location, str] | None:
     """The first place whose text cannot be stored, and the character that cannot."""
     if isinstance(raw, str):
         found = UNSTORABLE.search(raw)
         return ((), found[0]) if found else None
-    if depth == _DEPTH_SEARCHED or not isinstance(raw, dict | list) or _is_storable(raw):
+    if depth == _DEPTH_SEARCHED or not isinstance(raw, dict | list) or _stored_form(raw):
         return None
     for key, child in raw.items() if isinstance(raw, dict) else enumerate(raw):
         if in_key := _find_unstorable(key):
@@ -87,13 +111,14 @@ def _find_unstorable(raw: object, depth: int = 0) -> tuple[Location, str] | None
     return None
 
 
-def _is_storable(raw: object) -> bool:
+def _stored_form(raw: object) -> bytes | None:
     try:
         encoded = to_json(raw)
     except UNENCODABLE:
-        return False
+        return None
     # A backslash of the text's own may come before "u0000".
-    return b"\\u0000" not in encoded or b"\\u0000" not in encoded.replace(b"\\\\", b"")
+    has_nul = b"\\u0000" in encoded and b"\\u0000" in encoded.replace(b"\\\\", b"")
+    return None if has_nul else encoded
 
 
 def _describe(problem: ErrorDetails, raw: dict[str, Any]) -> str:

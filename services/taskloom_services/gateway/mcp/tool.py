@@ -13,7 +13,7 @@ from taskloom.fields import AnyStatus, Reference
 from taskloom.lifecycle import STATUS_ALIASES, Status
 from taskloom.link import Json
 from taskloom.request import Input
-from taskloom.validation import check_storable, explain
+from taskloom.validation import check_request, explain
 from taskloom_services.gateway.mcp.agent import Agent
 
 _ALSO: Final = "also"
@@ -101,7 +101,7 @@ class Tool(Generic[ArgumentsT]):
         )
 
     def parse(self, raw: Json) -> ArgumentsT:
-        check_storable(raw)
+        check_request(raw)
         try:
             return self.model.model_validate(raw)
         except ValidationError as error:

@@ -90,7 +90,7 @@ class PlannedTask(NewTask):
 
 
 class NewProject(Content):
-    tasks: Annotated[list[PlannedTask], Field(max_length=limits.PROJECT_TASKS)]
+    tasks: Annotated[list[PlannedTask], Field(max_length=limits.PROJECT_TASKS, fail_fast=True)]
     project_id: fields.Reference | None = None
     """Append to this project instead."""
 
