@@ -77,14 +77,11 @@ def configured_workspace(config: Path | None = None) -> str | None:
     if path is None:
         return None
     import re
-    import tomllib
 
+    from taskloom.config_file import read_config
     from taskloom.subjects import SUBJECT_PART
 
-    try:
-        name = tomllib.loads(path.read_text("utf-8-sig")).get("workspace")
-    except ValueError as error:
-        raise InvalidCommand(f"{path} is not valid TOML: {error}.", "Correct the file.") from error
+    name = read_config(path).get("workspace")
     if name is None or (isinstance(name, str) and re.fullmatch(SUBJECT_PART, name)):
         return name
     raise InvalidCommand(f"`workspace` in {path} is not a workspace's name.", "Correct the file.")

@@ -28,6 +28,8 @@ def read(content: str | bytes, name: str = "plan.yaml") -> dict[str, Any]:
         ("bom.yaml", YAML.encode("utf-8-sig")),
         ("notepad.yaml", YAML.replace("\n", "\r\n")),
         ("empty-values.yaml", f"{YAML}    description:\n    due: ''\n    reviewer: null\n"),
+        ("fenced.yaml", f"```yaml\n{YAML}```\n"),
+        ("<stdin>", f"```json\n{json.dumps(DATA)}\n```"),
         ("tabs.json", json.dumps(DATA, indent="\t")),
         ("number.json", json.dumps(DATA).replace('"1.10"', "1.10")),
         ("<stdin>", json.dumps(DATA, indent="\t").encode("utf-8-sig")),
@@ -63,6 +65,19 @@ def test_a_bad_file_is_refused_with_the_place_and_the_cause(
 ) -> None:
     with pytest.raises(Refusal, match=message):
         read(content, name)
+
+
+def test_a_no_break_space_after_a_name_is_named_as_the_cause() -> None:
+    with pytest.raises(Refusal) as refused:
+        read(YAML.replace("id: p", "id:\xa0p"))
+
+    assert "no-break spaces" in refused.value.hint
+
+
+def test_both_spellings_of_an_accent_give_one_id() -> None:
+    composed, decomposed = (read(f"title: Caf{e}\ntasks: []") for e in ("\xe9", "e\u0301"))
+
+    assert composed["task"] == decomposed["task"]
 
 
 def test_titles_that_differ_give_different_ids() -> None:

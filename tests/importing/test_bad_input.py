@@ -1,10 +1,12 @@
 """Files as people, spreadsheets and merges leave them."""
 
 import json
+import os
 
 import pytest
 
 from taskloom import InvalidCommand, limits
+from tests.fuzz.readers import SAMPLES
 from tests.importing.files import Planned, beads, issue, write
 
 CLEAN = "id,title,status,due,depends_on\n1,Café,done,2030-01-31,\n2,Tea,to do,2030-02-03,1\n"
@@ -122,3 +124,23 @@ async def test_a_plan_takes_other_letter_case_and_only_dates_that_are_certain(sh
 
     assert (await shell.json("plan certain.yaml"))["tasks"][0]["due"] == "2030-01-31T00:00:00Z"
     assert "doubtful.yaml:4" in await shell.refused("plan doubtful.yaml")
+
+
+def test_a_pipe_is_read_like_a_file():
+    reading, writing = os.pipe()
+    with os.fdopen(reading), os.fdopen(writing, "w") as pipe:
+        pipe.write(CLEAN)
+        pipe.close()
+
+        assert Planned(f"/dev/fd/{reading}").tasks == Planned(write("clean.csv", CLEAN)).tasks
+
+
+@pytest.mark.parametrize(
+    ("sample", "clean", "typed"),
+    [("checklist.md", " ", "\xa0"), ("note.md", "attempt 1)", "attempt 1)  ")],
+)
+def test_spaces_that_nobody_sees_change_no_task_of_a_note(sample, clean, typed):
+    text = SAMPLES[sample].decode()
+    expected = Planned(write(sample, text)).tasks
+
+    assert Planned(write(sample, text.replace(clean, typed))).tasks == expected

@@ -68,7 +68,9 @@ class World:
         """Decide a command in the open batch, and return the `result` that its caller reads."""
         raw = {"id": "1", "type": verb if "." in verb else f"task.{verb}"}
         raw |= REQUIRED.get(verb, {}) | fields | ({"task": task} if task else {})
-        command = COMMANDS.parse(raw)
+        return self.apply(COMMANDS.parse(raw), by=by)
+
+    def apply(self, command, *, by):
         self.emitted, self.loads = [], 0
         while True:
             turn = Turn(self.ledger, self.caller(by), self.now, self.up_since)

@@ -1,7 +1,6 @@
 """Reading the profiles of a taskloom.toml, and saying exactly what is wrong with one."""
 
 import difflib
-import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Final
@@ -9,6 +8,8 @@ from typing import Any, Final
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
+from taskloom.config_file import read_config
+from taskloom.errors import Refusal
 from taskloom.fields import NewActor
 from taskloom_services.dispatcher.profiles import GitHubApp, Permissions, Profile
 from taskloom_services.foundation.settings import SetupError
@@ -44,19 +45,15 @@ def load_profiles(path: Path) -> dict[str, Profile]:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
-    except FileNotFoundError:
+    if not path.exists():
         raise SetupError(
             f"There is no {path}. Write one with an [agents.NAME] table and its `command`, "
             "or let `taskloom init` write it."
-        ) from None
-    except OSError as error:
-        raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise SetupError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise SetupError(f"{path} is not valid TOML: {error}.") from None
+        )
+    try:
+        return read_config(path)
+    except Refusal as refusal:
+        raise SetupError(f"{refusal.message} {refusal.hint}") from None
 
 
 def _describe(problem: ErrorDetails) -> str:

@@ -13,6 +13,7 @@ from taskloom import limits
 from taskloom.errors import InvalidCommand, LimitExceeded
 
 DEPTH_MAX: Final = 2 * limits.METADATA_DEPTH
+_TOO_DEEP: Final = "It is nested too deeply."
 
 Location = Sequence[str | int]
 
@@ -20,6 +21,9 @@ _LOADER: Final = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULL_TAG: Final = "tag:yaml.org,2002:null"
 _MERGE_TAG: Final = "tag:yaml.org,2002:merge"
 _JSON_LITERAL: Final = re.compile(r"true|false|-?(0|[1-9]\d{0,17})(\.\d+)?(e[+-]?\d\d?)?")
+#: As a model writes a plan. The line ends stay, so that lines keep their numbers.
+_CODE_FENCE: Final = re.compile(r"(\s*)```\w*[ \t]*(\r?\n.*\n)```", re.S)
+_JSON_STRING: Final = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 _OVER_LIMIT: Final = f"over the limit of {limits.MESSAGE_BYTES // limits.MIB} MiB"
 
 
@@ -41,7 +45,9 @@ class Document:
         content = file.read(limits.MESSAGE_BYTES + 1)
         if len(content) > limits.MESSAGE_BYTES:
             raise LimitExceeded(f"{name} is {_OVER_LIMIT}.", "Split it into several plans.")
-        return cls.decode(content, name)
+        text = cls.decode(content, name).text
+        fenced = _CODE_FENCE.fullmatch(text.rstrip())
+        return cls(name, "".join(fenced.groups()) if fenced else text)
 
     @classmethod
     def decode(cls, content: bytes, name: str, encoding: str | None = None) -> Self:
@@ -54,13 +60,14 @@ class Document:
             ) from None
 
     def parse(self) -> Any:
+        if self._is_json:
+            self._check_count(_JSON_STRING.sub("", self.text).count(","), None)
+            return self.parse_json()
+        root = self._compose(self.text)
         try:
-            if self._is_json:
-                return self.parse_json()
-            root = self._compose(self.text)
-            return root and self._value(root)
+            return root and _shallow(self._value(root))
         except RecursionError:
-            raise self.problem(None, "It is nested too deeply.") from None
+            raise self.problem(None, _TOO_DEEP) from None
 
     def line_of(self, location: Location) -> int | None:
         """The line of a value, or of the nearest one around it."""
@@ -88,7 +95,7 @@ class Document:
 
     def parse_json(self) -> Any:
         try:
-            return json.loads(
+            return load_json(
                 self.text,
                 parse_int=Bare,
                 parse_float=Bare,
@@ -101,6 +108,8 @@ class Document:
             )
             hint = "JSON needs double quotes, and allows no comment and no comma before ] or }."
             raise self.problem(error.lineno, cause, hint) from None
+        except RecursionError:
+            raise self.problem(None, _TOO_DEEP) from None
         except _RepeatedKey as repeated:
             if outline := self._outline():
                 self._value(outline)  # Refuses it too, and knows the line.
@@ -121,6 +130,8 @@ class Document:
         except yaml.MarkedYAMLError as error:
             cause = ", ".join(filter(None, (error.context, error.problem)))
             hint = "Indent with spaces, and quote a text that holds ': ' or starts with a symbol."
+            if ":\xa0" in text:
+                hint = "Replace the no-break spaces, which come with text copied from a web page."
             raise self.problem(
                 _line(error.problem_mark), f"This is not valid YAML: {cause}.", hint
             ) from None
@@ -134,7 +145,8 @@ class Document:
         size = 0
         sizes: dict[str | None, int] = {}
         unfinished: list[tuple[str | None, int]] = []
-        for event in yaml.parse(text, _LOADER):
+        for count, event in enumerate(yaml.parse(text, _LOADER)):
+            self._check_count(count, event.start_mark)
             if isinstance(event, yaml.AliasEvent):
                 size += sizes.get(event.anchor, 0)
             elif isinstance(event, yaml.ScalarEvent):
@@ -147,10 +159,16 @@ class Document:
                 anchor, size_before = unfinished.pop()
                 sizes[anchor] = size - size_before
             if len(unfinished) > DEPTH_MAX:
-                raise self.problem(_line(event.start_mark), "It is nested too deeply.")
+                raise self.problem(_line(event.start_mark), _TOO_DEEP)
             if size > limits.MESSAGE_BYTES:
                 cause = f"With its aliases written out, it is {_OVER_LIMIT}."
                 raise self.problem(_line(event.start_mark), cause)
+
+    def _check_count(self, values: int, mark: Any) -> None:
+        """A value takes a hundred times the room that it has in the file."""
+        if values > limits.PLAN_VALUES:
+            cause = f"It is over the limit of {limits.PLAN_VALUES:,} values."
+            raise self.problem(mark and _line(mark), cause, "Split it into several plans.")
 
     def _value(self, node: yaml.Node) -> Any:
         if isinstance(node, yaml.SequenceNode):
@@ -178,6 +196,24 @@ class Document:
         if not all(isinstance(source, dict) for source in sources):
             raise self.problem(line, "`<<` must name a group of fields.")
         return {key: item for source in reversed(sources) for key, item in source.items()}
+
+
+def load_json(text: str, **hooks: Any) -> Any:
+    value = json.loads(text, **hooks)
+    return _shallow(value) if text.count("[") + text.count("{") > DEPTH_MAX else value
+
+
+def _shallow(value: Any) -> Any:
+    """Raises `RecursionError` here, rather than in whatever walks the value later."""
+    level = [value]
+    for _ in range(DEPTH_MAX + 1):
+        groups = [each for each in level if isinstance(each, dict | list)]
+        if not groups:
+            return value
+        level = [
+            item for each in groups for item in (each.values() if isinstance(each, dict) else each)
+        ]
+    raise RecursionError("it is nested too deeply")
 
 
 def with_literals(value: Any) -> Any:

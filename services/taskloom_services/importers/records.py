@@ -12,7 +12,8 @@ from taskloom_services.importers.vocabulary import plain
 _READERS: Final[Mapping[str, Callable[[Any], Any]]] = {
     **dict.fromkeys(["description", "context_notes", "summary", "hold"], values.text),
     **dict.fromkeys(["scope", "acceptance_criteria", "deliverables"], values.lines),
-    **dict.fromkeys(["metadata", "claim_labels", "notes"], values.structured),
+    **dict.fromkeys(["metadata", "notes"], values.structured),
+    "claim_labels": lambda labels: with_literals(values.structured(labels)),
     "until_settled": values.references,
     "tags": values.words,
 }

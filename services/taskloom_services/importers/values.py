@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Final
 
+from taskloom_services.importers.documents import load_json
 from taskloom_services.importers.rows import Json
 from taskloom_services.importers.vocabulary import plain
 
@@ -45,7 +46,7 @@ def structured(value: Any, parse_float: Callable[[str], object] = float) -> Any:
     """A list or a mapping that was written as JSON inside a text, else the value as it is."""
     if isinstance(value, str) and value.startswith(("[", "{")):
         with contextlib.suppress(ValueError, RecursionError):
-            return json.loads(value, parse_float=parse_float)
+            return load_json(value, parse_float=parse_float)
     return value
 
 

@@ -91,7 +91,7 @@ def _record(note: Note) -> Json:
 def _comments(section: str) -> Iterator[Json]:
     end = 0
     while found := _COMMENT.match(section, end):
-        heads = dict(line.split(": ", 1) for line in found[1].splitlines())
+        heads = dict(line.split(": ", 1) for line in found[1].split("\n")[:-1])
         yield {**heads, "text": found[2]}
         end = found.end()
     if rest := section[end:].strip():

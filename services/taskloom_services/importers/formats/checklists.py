@@ -30,7 +30,7 @@ _TAG: Final = re.compile(r"(?<!\S)#([^\W\d][\w/-]*)")
 def read(document: Document) -> Iterator[Row]:
     """A line with none of the plugin's marks is an ordinary checkbox, and is passed over."""
     in_code = False
-    for number, line in enumerate(document.text.split("\n"), 1):
+    for number, line in enumerate(document.text.replace("\xa0", " ").split("\n"), 1):
         in_code ^= line.lstrip().startswith(("```", "~~~"))
         if not in_code and (item := _ITEM.fullmatch(line)):
             marks, tags = _marks(item[2]), _TAG.findall(item[2])

@@ -1,10 +1,9 @@
 """Files with one JSON object on each line, or one array of them."""
 
-import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from taskloom_services.importers.documents import Document, with_literals
+from taskloom_services.importers.documents import Document, load_json, with_literals
 from taskloom_services.importers.rows import Json, Reason, Row
 
 
@@ -28,7 +27,7 @@ def _values(document: Document) -> Iterator[tuple[str, Any]]:
         if line and not line.isspace():
             place = document.place(number)
             try:
-                yield place, json.loads(line.lstrip("\ufeff"))
+                yield place, load_json(line.lstrip("\ufeff"))
             except (ValueError, RecursionError) as error:
                 cause = getattr(error, "msg", str(error)).removesuffix(" at")
                 yield place, Row.unusable(place, Reason.UNREADABLE, f"It is not JSON: {cause}.")

@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from taskloom.errors import InvalidCommand
+from taskloom import limits
+from taskloom.errors import InvalidCommand, LimitExceeded
 from taskloom_services.importers.documents import Document
 
 
@@ -22,7 +24,7 @@ class Source:
 
     def verbatim(self, file: Path) -> Document:
         try:
-            content = file.read_bytes()
+            content = self._own_content if file == self.path else self._content_of(file)
         except OSError as error:
             message = f"{self.name_of(file)}: It cannot be read: {error.strerror}."
             raise InvalidCommand(message, "Check the path and its permissions.") from None
@@ -31,6 +33,22 @@ class Source:
         except InvalidCommand as refusal:
             refusal.hint = "Save it as UTF-8, or name its encoding, as in `--encoding cp1252`."
             raise
+
+    @cached_property
+    def _own_content(self) -> bytes:
+        """It is needed to recognise the format and again to read it, and a pipe gives it once."""
+        return self._content_of(self.path)
+
+    def _content_of(self, file: Path) -> bytes:
+        content = bytearray()
+        with file.open("rb") as opened:
+            while piece := opened.read(limits.MIB):
+                content += piece
+                if len(content) > limits.IMPORT_BYTES:
+                    limit = limits.IMPORT_BYTES // limits.MIB
+                    message = f"{self.name_of(file)} is over the limit of {limit} MiB."
+                    raise LimitExceeded(message, "Split it into several files.")
+        return bytes(content)
 
     def name_of(self, file: Path) -> str:
         return file.name if file == self.path else file.relative_to(self.path).as_posix()

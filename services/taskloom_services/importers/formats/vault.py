@@ -22,7 +22,7 @@ _LOG_ENTRY: Final = re.compile(
 )
 _COMMENT: Final = re.compile(
     r"^### (?P<actor>.+) — (?P<created_at>\d\S+)"
-    r"(?: \((?P<label>\w+)(?:, attempt (?P<attempt>\d+))?\))?$",
+    r"(?: \((?P<label>\w+)(?:, attempt (?P<attempt>\d+))?\))?[ \t]*$",
     re.M,
 )
 _NOTE_KINDS: Final = {
