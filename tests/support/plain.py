@@ -49,7 +49,7 @@ class Plain:
         await confirmed(self.nats)
         return subscription
 
-    async def ask(self, kind: str, name: str, **fields: Any) -> Json:
+    async def ask(self, kind: str, name: str, /, **fields: Any) -> Json:
         """Send a request once, so that its loss shows, and return its reply."""
         request_id = str(uuid.uuid4())
         await self.nats.publish(self.subject(kind), request(name, id=request_id, **fields))
@@ -79,7 +79,7 @@ class Plain:
         return str(await asyncio.wait_for(self._errors.get(), PATIENCE_SECONDS))
 
 
-def request(name: str, **fields: Any) -> bytes:
+def request(name: str, /, **fields: Any) -> bytes:
     return json.dumps({"id": str(uuid.uuid4()), "type": name, **fields}).encode()
 
 

@@ -6,7 +6,7 @@ import uuid
 from tests.support.plain import Plain, confirmed, next_json
 
 
-def request(name, **fields):
+def request(name, /, **fields):
     return {"id": uuid.uuid4().hex, "type": name, **fields}
 
 
