@@ -13,25 +13,20 @@ from taskloom_services.local.settings import LocalSettings
 NODE_PROJECT: Final = Path(__file__).parents[1] / "node"
 
 _NODEJS: Final = Package("Node.js", "nodejs-22", "nodejs 22.*")
-_MODULES: Final = NODE_PROJECT / "node_modules"
-_LOCK_FILE: Final = NODE_PROJECT / "package-lock.json"
-_INSTALLED_FROM: Final = _MODULES / ".installed-from.json"
 
 
-async def install_node_tools() -> Path:
+async def install_node_tools(project: Path = NODE_PROJECT) -> Path:
     """Install them unless that is done, and return their folder."""
-    async with locked(NODE_PROJECT / "package.json", while_waiting=lambda: None):
-        if not _is_installed():
-            environment = {**os.environ, "PATH": await _path_with_npm()}
-            await run_to_end(Program("npm ci", ["npm", "ci"], NODE_PROJECT, environment))
-            shutil.copyfile(_LOCK_FILE, _INSTALLED_FROM)
-    return _MODULES / ".bin"
+    lock_file, modules = project / "package-lock.json", project / "node_modules"
+    installed_from = modules / ".installed-from.json"
+    async with locked(project / "package.json", while_waiting=lambda: None):
+        if not installed_from.exists() or installed_from.read_bytes() != lock_file.read_bytes():
+            environment = {**os.environ, "PATH": await path_with_node()}
+            await run_to_end(Program("npm ci", ["npm", "ci"], project, environment))
+            shutil.copyfile(lock_file, installed_from)
+    return modules / ".bin"
 
 
-def _is_installed() -> bool:
-    return _INSTALLED_FROM.exists() and _INSTALLED_FROM.read_bytes() == _LOCK_FILE.read_bytes()
-
-
-async def _path_with_npm() -> str:
+async def path_with_node() -> str:
     fetched = [] if shutil.which("npm") else [str(await _NODEJS.install(LocalSettings(), print))]
     return os.pathsep.join([*fetched, *os.get_exec_path()])
