@@ -19,6 +19,7 @@ from nats.aio.msg import Msg
 from nats.js.api import ConsumerConfig
 
 from taskloom import tls
+from taskloom.session import close_nats
 from taskloom_services.foundation import database
 from taskloom_services.foundation.nats_guard import guard
 from taskloom_services.foundation.schema import migrate
@@ -189,8 +190,7 @@ async def _stop(app: FastStream, connection: Client) -> None:
     with contextlib.suppress(nats.errors.Error, OSError):
         async with asyncio.timeout(CLOSE_SECONDS):
             await app.stop()
-    with contextlib.suppress(nats.errors.Error, OSError):
-        await connection.close()
+    await close_nats(connection)
 
 
 async def _raw_message(message: StreamMessage[Msg]) -> Msg:
