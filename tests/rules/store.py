@@ -18,6 +18,37 @@ def copy_through_json(task):
     return read_record(task.document)
 
 
+def lineage(task_id, tasks):
+    while task_id is not None:
+        yield task_id
+        task_id = tasks[task_id].project if task_id in tasks else None
+
+
+def downstream(ids, dependents, members, tasks):
+    reached, stack = set(), [(each, True) for each in ids]
+    while stack:
+        task_id, held = step = stack.pop()
+        if step not in reached:
+            reached.add(step)
+            stack += [(each, True) for each in dependents[task_id]]
+            stack += [(each, True) for each in (members[task_id] if held else ())]
+            stack += [(each, False) for each in lineage(task_id, tasks)]
+    return {task_id for task_id, _ in reached}
+
+
+def ready(tasks, now, pool, after):
+    return sorted(
+        (task.rank, task.id)
+        for task in tasks.values()
+        if task.is_ready(now)
+        and task.rank > after
+        and task.assigned_to in (None, pool.actor)
+        and pool.project in (None, *lineage(task.project, tasks))
+        and pool.kind in (None, task.kind)
+        and set(pool.tags) <= set(task.tags)
+    )
+
+
 class MemoryStore:
     def __init__(self, workspace, keys):
         self.workspace = workspace
@@ -58,7 +89,7 @@ class MemoryStore:
             case missing.Tasks(ids):
                 self._load_tasks(ledger, ids)
             case missing.Downstream(ids):
-                self._load_tasks(ledger, self._downstream(ids))
+                self._load_tasks(ledger, downstream(ids, self.dependents, self.members, self.rows))
             case missing.ReadyTasks():
                 self._load_ready(ledger, need, now)
             case missing.Keys(ids):
@@ -76,13 +107,8 @@ class MemoryStore:
     def _links(self, task):
         return [self.members[task.project], *(self.dependents[each] for each in task.depends_on)]
 
-    def _lineage(self, task_id):
-        while task_id is not None:
-            yield task_id
-            task_id = self.rows[task_id].project if task_id in self.rows else None
-
     def _load_tasks(self, ledger, ids):
-        for task_id in {above for each in ids for above in self._lineage(each)}:
+        for task_id in {above for each in ids for above in lineage(each, self.rows)}:
             if task_id not in ledger.tasks:
                 row = self.rows.get(task_id)
                 ledger.tasks[task_id] = row and row.draft()
@@ -91,29 +117,9 @@ class MemoryStore:
                 if self.members[task_id]:
                     ledger.members[task_id] |= self.members[task_id]
 
-    def _downstream(self, ids):
-        reached, stack = set(), [(each, True) for each in ids]
-        while stack:
-            task_id, held = step = stack.pop()
-            if step not in reached:
-                reached.add(step)
-                stack += [(each, True) for each in self.dependents[task_id]]
-                stack += [(each, True) for each in (self.members[task_id] if held else ())]
-                stack += [(each, False) for each in self._lineage(task_id)]
-        return {task_id for task_id, _ in reached}
-
     def _load_ready(self, ledger, need, now):
         pool, queue = need.pool, ledger.ready[need.pool]
-        found = sorted(
-            (task.rank, task.id)
-            for task in self.rows.values()
-            if task.is_ready(now)
-            and task.rank > need.after
-            and task.assigned_to in (None, pool.actor)
-            and pool.project in (None, *self._lineage(task.project))
-            and pool.kind in (None, task.kind)
-            and set(pool.tags) <= set(task.tags)
-        )[: need.limit]
+        found = ready(self.rows, now, pool, need.after)[: need.limit]
         self._load_tasks(ledger, [task_id for _, task_id in found])
         for entry in found:
             queue.read_to = entry[0]

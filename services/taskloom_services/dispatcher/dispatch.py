@@ -8,7 +8,7 @@ from typing import Any, Final, NoReturn
 import structlog
 
 from taskloom import Client, limits
-from taskloom.errors import Refusal, StaleLease, Unavailable
+from taskloom.errors import Internal, Refusal, StaleLease, Unavailable
 from taskloom.launch import Launch
 from taskloom_services.dispatcher.desk import Desk
 from taskloom_services.dispatcher.docket import Docket
@@ -26,6 +26,9 @@ PAUSE_SECONDS: Final = 0.02
 HEARTBEAT_SECONDS: Final = limits.DISPATCHER_SILENCE_SECONDS / 3
 #: How long a dispatcher that is stopped goes on cleaning up. Its next start does the rest.
 WIND_DOWN_SECONDS: Final = 10
+
+#: The server's own trouble. To stop for it would end every session.
+_PASSING: Final = (Unavailable, Internal)
 
 log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
 
@@ -49,7 +52,7 @@ class Dispatcher:
             await together(self._register(), _stop_sessions(self._office.desk))
 
     async def _look(self) -> bool:
-        with contextlib.suppress(Unavailable):
+        with contextlib.suppress(*_PASSING):
             self._drive(await self._loom.list_launches(self._office.desk.id))
         return False
 
@@ -97,7 +100,7 @@ class Dispatcher:
     async def _beat(self) -> NoReturn:
         while True:
             await asyncio.sleep(HEARTBEAT_SECONDS)
-            with contextlib.suppress(Unavailable):
+            with contextlib.suppress(*_PASSING):
                 await self._register()
 
     async def _close_strays(self) -> None:
