@@ -35,7 +35,7 @@ from taskloom.wire import UNENCODABLE, from_json, to_json
 DEFAULT_TIMEOUT: Final = 40.0
 #: Smaller than the limit, so that the writer works on one message while we prepare the next.
 JOINED_REQUESTS: Final = 100
-RESEND_SECONDS: Final = (1.0, 5.0)
+RESEND_SECONDS: Final = (1.0, 2.0)
 _CHECK_SECONDS: Final = 0.1
 _LONG_AGO: Final = "2000-01-01T00:00:00Z"
 

@@ -22,8 +22,12 @@ from taskloom.tokens import Token
 
 CONNECT_SECONDS: Final = 5
 RECONNECT_SECONDS: Final = 0.25
+#: A server that leaves two pings unanswered is given up for another.
+PING_SECONDS: Final = 2
 #: How long NATS waits for the auth service before it turns a client away.
 CALLOUT_SECONDS: Final = 2
+#: The time that one server of a cluster is given to let us in.
+LOGIN_SECONDS: Final = CALLOUT_SECONDS + 1
 PROMPT_SECONDS: Final = 0.9 * CALLOUT_SECONDS
 #: One is not proof: a config reload also turns away whoever is connecting at that moment.
 REFUSALS_BELIEVED: Final = 2
@@ -140,10 +144,10 @@ async def _connect(link: Link, nats_url: str, login: _Login) -> None:
             servers,
             tls=tls.nats_context(servers),
             token=login.present,
-            connect_timeout=CONNECT_SECONDS,
+            connect_timeout=LOGIN_SECONDS,
             max_reconnect_attempts=REFUSALS_BELIEVED - 1,
             reconnect_time_wait=RECONNECT_SECONDS,  # type: ignore[arg-type]
-            ping_interval=10,
+            ping_interval=PING_SECONDS,
             error_cb=on_error,
             reconnected_cb=on_reconnect,
             closed_cb=on_close,

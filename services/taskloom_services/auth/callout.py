@@ -28,7 +28,9 @@ async def answer_callouts(runtime: Runtime, issuer: Issuer) -> None:
         async def begin(callout: Msg) -> None:
             answers.create_task(_answer(callout, runtime.pool, issuer))
 
-        await runtime.subscribe(CALLOUTS, begin, queue=runtime.name)
+        # Every auth service answers, and the server takes the first. In a queue group, one that
+        # hangs would have its share of the clients turned away.
+        await runtime.subscribe(CALLOUTS, begin)
         await asyncio.Future()
 
 

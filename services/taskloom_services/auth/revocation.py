@@ -1,14 +1,14 @@
 """Disconnecting revoked keys. NATS checks a token only when its client connects."""
 
 import asyncio
-import contextlib
 from collections.abc import Collection
 from typing import Final
 
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 
-from taskloom import subjects
+from taskloom import subjects, tls
+from taskloom.session import PING_SECONDS, close_nats
 from taskloom.wire import from_json, to_json
 from taskloom_services.auth.users import User
 from taskloom_services.foundation.database import Database, sql
@@ -36,15 +36,21 @@ async def disconnect_revoked_keys(runtime: Runtime, system_url: str) -> None:
         await _kick_revoked(system, runtime.pool, listing)
 
     try:
-        await system.connect(system_url.split(","), max_reconnect_attempts=-1, error_cb=_report)
+        servers = system_url.split(",")
+        await system.connect(
+            servers,
+            tls=tls.nats_context(servers),
+            max_reconnect_attempts=-1,
+            ping_interval=PING_SECONDS,
+            error_cb=_report,
+        )
         await system.subscribe(listings, cb=on_listing)
-        await runtime.subscribe(subjects.events("*", "key.revoked"), sweep, queue=runtime.name)
+        await runtime.subscribe(subjects.events("*", "key.revoked"), sweep)
         while True:
             await sweep()
             await asyncio.sleep(SWEEP_SECONDS)
     finally:
-        with contextlib.suppress(OSError):
-            await system.close()
+        await close_nats(system)
 
 
 async def _kick_revoked(system: Client, database: Database, listing: Msg) -> None:

@@ -25,6 +25,15 @@ async def together(*coroutines: Coroutine[Any, Any, object]) -> None:
             group.create_task(coroutine)
 
 
+async def first_of(*coroutines: Coroutine[Any, Any, object]) -> None:
+    """Run side by side until one of them ends."""
+    async with jobs() as group:
+        running = [group.create_task(coroutine) for coroutine in coroutines]
+        await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+        for job in running:
+            job.cancel()
+
+
 def never_lose_cancellations() -> None:
     """Give this process the `wait_for` of Python 3.12.
 

@@ -57,6 +57,8 @@ class Follower:
             ack_policy=AckPolicy.NONE,
             headers_only=True,
             mem_storage=True,
+            # By default it would be on one node of a cluster, and silently be lost with it.
+            num_replicas=bus.settings.stream_replicas,
         )
         await bus.consume(streams.EVENTS, "", config, self.wake)
 

@@ -16,12 +16,14 @@ from faststream.nats import JStream, NatsBroker
 from faststream.nats.security import NatsSecurity
 from nats.aio.client import Client
 from nats.aio.msg import Msg
+from nats.js import JetStreamContext
 from nats.js.api import ConsumerConfig
 
 from taskloom import tls
-from taskloom.session import close_nats
+from taskloom.session import PING_SECONDS, close_nats
 from taskloom_services.foundation import database
 from taskloom_services.foundation.nats_guard import guard
+from taskloom_services.foundation.primary import on_primary
 from taskloom_services.foundation.schema import migrate
 from taskloom_services.foundation.settings import Settings, SetupError
 from taskloom_services.foundation.streams import declare_streams
@@ -29,6 +31,8 @@ from taskloom_services.foundation.streams import declare_streams
 RESTART_SECONDS: Final = (0.05, 1.0)
 HEARTBEAT_SECONDS: Final = 5
 CLOSE_SECONDS: Final = 1
+#: A request that comes during an election is never answered, so it is soon made again.
+JETSTREAM_SECONDS: Final = 1
 
 Handler = Callable[[Msg], Awaitable[None]]
 
@@ -45,14 +49,21 @@ class Bus:
     nats: Client
     disconnected: asyncio.Event
 
+    @property
+    def jetstream(self) -> JetStreamContext:
+        return self.nats.jetstream(timeout=JETSTREAM_SECONDS)
+
     async def subscribe(self, subject: str, handler: Handler, *, queue: str = "") -> None:
         """Handle core NATS messages, one at a time."""
         await self._start(self.broker.subscriber(subject, queue=queue, no_reply=True), handler)
 
     async def consume(
         self, stream: str, subject: str, config: ConsumerConfig, handler: Handler
-    ) -> None:
-        """Handle a stream's messages through a push consumer. The handler acknowledges them."""
+    ) -> Callable[[], Awaitable[None]]:
+        """Handle a stream's messages through a push consumer, until what this returns is called.
+
+        The handler acknowledges them.
+        """
         subscriber = self.broker.subscriber(
             subject,
             stream=JStream(stream, declare=False),
@@ -65,6 +76,7 @@ class Bus:
             no_reply=True,
         )
         await self._start(subscriber, handler)
+        return subscriber.stop
 
     async def fail_on_disconnect(self) -> NoReturn:
         """For services with a consumer: the server may come back without it, or its stream."""
@@ -91,7 +103,7 @@ class Runtime(Bus):
     pool: database.Pool
 
     async def declare_streams(self) -> None:
-        await declare_streams(self.nats.jetstream(), self.partitions, self.settings.stream_replicas)
+        await declare_streams(self.jetstream, self.partitions, self.settings.stream_replicas)
 
 
 Service = Callable[[Runtime], Coroutine[Any, Any, None]]
@@ -113,7 +125,7 @@ def is_outage(error: Exception) -> bool:
 async def run_service(name: str, service: Service, settings: Settings) -> None:
     """Run until cancelled. Services keep their state in Postgres, so a restart is a recovery."""
 
-    async def attempt() -> None:
+    async def attempt(settings: Settings) -> None:
         partitions = await migrate(settings)
         async with open_bus(name, settings) as bus:
             pool = await database.create_pool(settings.dsn, name)
@@ -122,7 +134,7 @@ async def run_service(name: str, service: Service, settings: Settings) -> None:
             finally:
                 pool.terminate()
 
-    await keep_running(name, attempt)
+    await keep_running(name, lambda: on_primary(settings, attempt))
 
 
 async def keep_running(name: str, attempt: Callable[[], Awaitable[None]]) -> None:
@@ -165,7 +177,8 @@ async def open_bus(name: str, settings: Settings) -> AsyncIterator[Bus]:
         security=NatsSecurity(ssl_context=tls.nats_context(settings.nats_servers)),
         max_reconnect_attempts=1,
         reconnect_time_wait=0.1,  # type: ignore[arg-type]
-        ping_interval=5,
+        ping_interval=PING_SECONDS,
+        js_options={"timeout": JETSTREAM_SECONDS},
         disconnected_cb=on_disconnect,
         error_cb=on_error,
         decoder=_raw_message,

@@ -3,7 +3,7 @@
 from typing import Final
 
 from nats.js import JetStreamContext
-from nats.js.api import PersistMode, RetentionPolicy, StreamConfig, SubjectTransform
+from nats.js.api import DiscardPolicy, PersistMode, RetentionPolicy, StreamConfig, SubjectTransform
 from nats.js.errors import NotFoundError
 
 from taskloom import limits, subjects
@@ -16,6 +16,7 @@ DEAD_LETTERS: Final = "DEAD_LETTERS"
 BOARD_WANTED: Final = "taskloom.projector.wanted"
 
 DEAD_LETTERS_KEPT: Final = 100
+COMMANDS_BYTES: Final = 512 * limits.MIB
 EVENTS_BYTES: Final = 256 * limits.MIB
 
 _HOUR: Final = 60 * 60
@@ -47,6 +48,10 @@ def stream_configs(partitions: int, replicas: int) -> list[StreamConfig]:
             no_ack=True,
             # A command must not outlive the receipt that makes its redelivery harmless.
             max_age=limits.RECEIPT_HOURS * _HOUR,
+            # Senders resend what is dropped. Refusing new commands instead would let one partition
+            # that has no writer shut all the others out.
+            max_bytes=COMMANDS_BYTES,
+            discard=DiscardPolicy.OLD,
             num_replicas=replicas,
         ),
         StreamConfig(
@@ -69,8 +74,18 @@ def stream_configs(partitions: int, replicas: int) -> list[StreamConfig]:
 
 
 async def declare_streams(jetstream: JetStreamContext, partitions: int, replicas: int) -> None:
+    """Replicas are only ever added, so that a service without the setting takes none away."""
     for config in stream_configs(partitions, replicas):
         try:
-            await jetstream.update_stream(config)
+            existing = (await jetstream.stream_info(str(config.name))).config
         except NotFoundError:
             await jetstream.add_stream(config)
+            continue
+        if (existing.num_replicas or 1) > replicas:
+            config = config.evolve(num_replicas=existing.num_replicas, persist_mode=None)
+        if existing.persist_mode == PersistMode.ASYNC != config.persist_mode:
+            # NATS can neither replicate a stream in this mode nor change its mode.
+            await jetstream.delete_stream(str(config.name))
+            await jetstream.add_stream(config)
+        else:
+            await jetstream.update_stream(config)

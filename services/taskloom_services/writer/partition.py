@@ -34,6 +34,10 @@ class PartitionWriter:
         else:
             inbox.put(message)
 
+    def note_break(self) -> None:
+        """Heartbeats could not come through, so no lease may run out for lack of them."""
+        self._shared.uptime.note_break()
+
     async def run(self) -> None:
         async with jobs() as group:
             group.create_task(self._pulse())

@@ -5,29 +5,26 @@ import contextlib
 from datetime import timedelta
 from typing import Final, NoReturn
 
+import nats.errors
 import structlog
-from nats.js.api import ConsumerConfig
-from nats.js.errors import NotFoundError
 
 from taskloom import limits
-from taskloom_services.foundation import streams
-from taskloom_services.foundation.concurrency import together
+from taskloom_services.foundation.concurrency import first_of, together
 from taskloom_services.foundation.database import Pool, sql
 from taskloom_services.foundation.runtime import Runtime
 from taskloom_services.foundation.settings import SetupError
-from taskloom_services.writer.fence import own_partition
+from taskloom_services.writer.consumer import Consumer
+from taskloom_services.writer.fence import Fence, own_partition
 from taskloom_services.writer.partition import PartitionWriter
+from taskloom_services.writer.peers import STAND_BACK_SECONDS, Peers
 from taskloom_services.writer.relay import Relay
 
-#: Far more than one workspace may have waiting, or its backlog would keep the others' out.
-UNACKNOWLEDGED_MESSAGES: Final = 10 * limits.WAITING_MESSAGES
-#: Long, because a writer that takes over makes a new consumer and needs no redelivery.
-REDELIVERY_SECONDS: Final = 600
 UPKEEP_SECONDS: Final = 2
 PRUNE_SECONDS: Final = 60
 #: An hour more than is promised, and than a command can stay in the stream.
 RECEIPT_AGE: Final = timedelta(hours=limits.RECEIPT_HOURS + 1)
 
+_WAIT_FOR_REPLICAS: Final = sql("writer", "wait_for_replicas")
 _PRUNE: Final = sql("writer", "prune_receipts")
 
 log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
@@ -39,45 +36,41 @@ async def run(runtime: Runtime) -> None:
     if not partitions <= set(existing):
         raise SetupError(f"TASKLOOM_WRITER_PARTITIONS must be among {list(existing)}.")
     await runtime.declare_streams()
-    await together(
-        *(_write(runtime, partition) for partition in partitions),
-        _prune_receipts(runtime.pool),
-        runtime.fail_on_disconnect(),
-    )
+    peers = Peers(runtime, partitions)
+    work = [_serve(runtime, partition, peers) for partition in partitions]
+    # In a cluster the consumers outlive the node that we were connected to.
+    if runtime.settings.stream_replicas == 1:
+        work.append(runtime.fail_on_disconnect())
+    await together(*work, peers.run(), _prune_receipts(runtime.pool))
 
 
-async def _write(runtime: Runtime, partition: int) -> None:
-    async with own_partition(runtime.settings.dsn, partition) as fence:
-        relay = Relay(runtime.nats, runtime.pool)
-        writer = PartitionWriter(partition, fence, runtime.nats, relay)
-        # The loop starts at once, so that a standby never takes a long resume for silence.
-        await together(writer.run(), relay.run(), _feed(runtime, partition, writer, relay))
-
-
-async def _feed(runtime: Runtime, partition: int, writer: PartitionWriter, relay: Relay) -> None:
-    await relay.resume(partition)
-    jetstream = runtime.nats.jetstream()
-    name = f"writer-{partition}"
-    # A kept consumer would deliver new messages before those that were not acknowledged.
-    with contextlib.suppress(NotFoundError):
-        await jetstream.delete_consumer(streams.COMMANDS, name)
-    config = ConsumerConfig(
-        durable_name=name,
-        deliver_subject=runtime.nats.new_inbox(),
-        max_ack_pending=UNACKNOWLEDGED_MESSAGES,
-        ack_wait=REDELIVERY_SECONDS,
-        mem_storage=True,
-    )
-    subject = f"{streams.partition_prefix(partition)}.>"
-    await runtime.consume(streams.COMMANDS, subject, config, writer.receive)
-    log.info("took over", partition=partition)
+async def _serve(runtime: Runtime, partition: int, peers: Peers) -> NoReturn:
     while True:
-        await relay.record()
-        # A writer that was paused in mid-takeover may wake and replace our consumer.
-        consumer = await jetstream.consumer_info(streams.COMMANDS, name, timeout=UPKEEP_SECONDS)
-        if consumer.config.deliver_subject != config.deliver_subject:
-            raise ConnectionError(f"the consumer {name} was replaced")
-        await asyncio.sleep(UPKEEP_SECONDS)
+        async with own_partition(runtime.settings.dsn, partition) as fence:
+            await first_of(_write(runtime, partition, fence), peers.own(partition))
+        log.info("handed over", partition=partition)
+        await asyncio.sleep(STAND_BACK_SECONDS)
+
+
+async def _write(runtime: Runtime, partition: int, fence: Fence) -> None:
+    relay = Relay(runtime.nats, runtime.pool)
+    writer = PartitionWriter(partition, fence, runtime.nats, relay)
+
+    async def feed() -> NoReturn:
+        await fence.pool.execute(_WAIT_FOR_REPLICAS)
+        await relay.resume(partition)
+        consumer = Consumer(runtime, partition, on_break=writer.note_break)
+        async with consumer.delivering(writer.receive):
+            log.info("took over", partition=partition)
+            while True:
+                # Its flush is never answered if we move to another node meanwhile.
+                with contextlib.suppress(nats.errors.FlushTimeoutError):
+                    await relay.record()
+                await consumer.check()
+                await asyncio.sleep(UPKEEP_SECONDS)
+
+    # The writer starts at once, so that a standby never takes a long resume for silence.
+    await together(writer.run(), relay.run(), feed())
 
 
 async def _prune_receipts(pool: Pool) -> NoReturn:

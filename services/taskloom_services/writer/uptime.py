@@ -13,6 +13,9 @@ class Uptime:
     def __init__(self) -> None:
         self._since = self._awake_at = datetime.now(UTC)
 
+    def note_break(self) -> None:
+        self._since = datetime.now(UTC)
+
     def since(self) -> datetime:
         """Call it at every pulse: a longer gap between two calls is a break."""
         # By the wall clock, because the monotonic one stops while a laptop sleeps.

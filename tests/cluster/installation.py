@@ -1,0 +1,126 @@
+"""Taskloom as an operator runs it on several machines: `taskloom serve`, each service twice."""
+
+import asyncio
+import contextlib
+import signal
+from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Final, Self
+
+import psutil
+
+from taskloom_services.foundation.settings import Settings
+from taskloom_services.local import checks
+from taskloom_services.local.admin import ensure_admin
+from taskloom_services.local.child import Child
+from taskloom_services.local.ports import LOOPBACK, http_url
+from taskloom_services.local.services import service_program
+from tests.cluster.servers import NatsCluster, PostgresPair, free_ports
+from tests.support import eventually
+from tests.support.environment import TASKLOOM, clean_environment
+from tests.support.stack import START_SECONDS, wait_for
+
+PARTITIONS: Final = 4
+#: The services of each process. Every process runs twice, as `NAME-1` and `NAME-2`.
+Layout = Mapping[str, Sequence[str]]
+
+_OWNERS_PORTS: Final = """
+    SELECT client_port FROM pg_locks JOIN pg_stat_activity USING (pid)
+    WHERE locktype = 'advisory' AND granted AND objsubid = 2 AND mode = 'ExclusiveLock'
+"""
+
+
+@dataclass
+class Installation:
+    nats: NatsCluster
+    postgres: PostgresPair
+    settings: dict[str, object]
+    processes: dict[str, Child]
+    gateways: dict[str, str]
+    """The URL of each process that has one."""
+    token: str = ""
+    """The first admin's."""
+
+    @classmethod
+    @contextlib.asynccontextmanager
+    async def running(cls, folder: Path, layout: Layout) -> AsyncIterator[Self]:
+        async with NatsCluster.running(folder) as nats, PostgresPair.running(folder) as postgres:
+            settings = {"database_url": postgres.url, "partitions": PARTITIONS}
+            installation = cls(nats, postgres, settings | nats.service_settings, {}, {})
+            ports = iter(free_ports(2 * len(layout)))
+            for name, services in layout.items():
+                for number in (1, 2):
+                    installation._add(folder, f"{name}-{number}", services, next(ports))
+            try:
+                for child in installation.processes.values():
+                    await child.start()
+                await installation.until_whole()
+                admin = await ensure_admin(Settings(home=folder, **installation.settings))
+                installation.token = admin.text
+                yield installation
+            finally:
+                await asyncio.gather(*(child.kill() for child in installation.processes.values()))
+
+    async def until_whole(self) -> None:
+        """Until every part does its share again."""
+        for name, url in self.gateways.items():
+            await wait_for(self.processes[name], partial(checks.check_gateway, url, "/healthz"))
+        await eventually(self._writers_share_evenly, START_SECONDS)
+        await self.nats.until_whole()
+
+    @contextlib.asynccontextmanager
+    async def killed(self, name: str) -> AsyncIterator[None]:
+        await self._child(name).kill()
+        try:
+            yield
+        finally:
+            await self._child(name).start()
+
+    @contextlib.asynccontextmanager
+    async def paused(self, name: str) -> AsyncIterator[None]:
+        """As when a machine drops off the network: its connections stay open, and say nothing."""
+        parent = psutil.Process(self._child(name).pid)
+        parent.suspend()
+        children = parent.children()
+        _signal(children, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            _signal([parent, *children], signal.SIGCONT)
+
+    @contextlib.asynccontextmanager
+    async def deposed(self, name: str) -> AsyncIterator[None]:
+        """The primary hangs while its replica is promoted, and wakes none the wiser."""
+        async with self.paused(name):
+            await self.postgres.promote()
+            yield
+
+    def _child(self, name: str) -> Child:
+        return (self.processes | self.nats.children | self.postgres.children)[name]
+
+    def _add(self, folder: Path, name: str, services: Sequence[str], port: int) -> None:
+        (home := folder / name).mkdir()
+        settings = self.settings | {"port": port}
+        program = service_program(name, services, home, settings, clean_environment())
+        program = replace(program, command=[TASKLOOM, "serve", *services])
+        self.processes[name] = Child(program, folder / "logs")
+        if "gateway" in services:
+            self.gateways[name] = http_url(LOOPBACK, port)
+
+    async def _writers_share_evenly(self) -> bool:
+        async with checks.postgres_connection(self.postgres.primary_url) as database:
+            owners = [port for (port,) in await database.fetch(_OWNERS_PORTS)]
+        writers = (child for child in self.processes.values() if "writer" in child.program.command)
+        shares = [
+            sum(each.laddr.port in owners for each in psutil.Process(child.pid).net_connections())
+            for child in writers
+        ]
+        return shares == [PARTITIONS // 2] * 2
+
+
+def _signal(processes: list[psutil.Process], number: signal.Signals) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.send_signal(number)

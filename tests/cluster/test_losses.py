@@ -1,0 +1,99 @@
+"""Any one part of an installation can be lost. `Load` checks that no command or event is."""
+
+import asyncio
+import contextlib
+
+import pytest
+
+from taskloom import Client
+from taskloom_services.local.checks import postgres_connection
+from tests.cluster.installation import Installation
+from tests.cluster.load import Load, every_service_works
+from tests.support import eventually
+from tests.support.plain import Plain
+
+WRITERS_WAITING = """
+    SELECT pid FROM pg_stat_activity
+    WHERE wait_event = 'SyncRep' AND application_name LIKE 'taskloom commits %'
+"""
+
+
+@pytest.mark.parametrize("lost", [Installation.killed, Installation.paused])
+async def test_losing_one_of_each_service_loses_nothing(installation, lost):
+    async with (
+        Load.on(installation) as load,
+        lost(installation, "writer-1"),
+        lost(installation, "others-1"),
+    ):
+        await load.flows()
+        await every_service_works(installation.gateways["others-2"], installation.token)
+
+
+@pytest.mark.parametrize(
+    ("node", "lost", "leads"),
+    [
+        ("nats-1", Installation.killed, ["stream"]),
+        ("nats-2", Installation.killed, ["meta"]),
+        ("nats-3", Installation.paused, ["stream", "meta"]),
+    ],
+)
+async def test_losing_a_nats_node_loses_nothing(installation, node, lost, leads):
+    if "stream" in leads:
+        await installation.nats.make_stream_leader(node)
+    if "meta" in leads:
+        await installation.nats.make_meta_leader(node)
+
+    async with Load.on(installation) as load, lost(installation, node):
+        await load.flows()
+        await every_service_works(installation.gateways["others-2"], installation.token)
+
+
+async def test_a_revoked_key_is_disconnected_from_every_node(installation):
+    async with contextlib.AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        admin = await enter(Client.connect(installation.gateways["others-1"], installation.token))
+        leaked = await admin.create_key("ada")
+        urls = [node.client_url for node in installation.nats.nodes.values()]
+        connections = [(await enter(Plain.connect(url, leaked.token))).nats for url in urls]
+
+        await admin.revoke_key(leaked.key)
+
+        await eventually(lambda: all(each.is_closed for each in connections))
+
+
+async def test_a_commit_that_the_replica_lacks_is_not_acknowledged(installation):
+    """Ending a commit's wait for the replica makes its receipt visible on the primary alone."""
+    async with (
+        Client.connect(installation.gateways["others-1"], installation.token) as loom,
+        postgres_connection(installation.postgres.primary_url) as primary,
+    ):
+
+        async def waiting():
+            return {pid for (pid,) in await primary.fetch(WRITERS_WAITING)}
+
+        async with installation.paused("replica"):
+            creating = asyncio.create_task(loom.create("Once", task="unreplicated"))
+            [committer] = await eventually(waiting)
+            await primary.execute("SELECT pg_terminate_backend($1)", committer)
+            await eventually(
+                lambda: primary.fetchval("SELECT id FROM tasks WHERE id = 'unreplicated'")
+            )
+
+            async def successor_waits_or_answers():
+                return creating.done() or await waiting() - {committer}
+
+            await eventually(successor_waits_or_answers)
+            assert not creating.done()
+
+        assert (await creating).version == 1
+
+
+async def test_moving_to_the_promoted_replica_loses_nothing(installation):
+    async with Load.on(installation) as load:
+        async with installation.deposed("primary"):
+            await load.flows()
+        async with installation.killed("writer-1"):
+            pass
+        await installation.until_whole()
+        await load.flows()
+        await every_service_works(installation.gateways["others-2"], installation.token)
