@@ -16,7 +16,7 @@ from taskloom import Client, Status
 
 POLL_SECONDS = 0.02
 #: How many loops the one worker process runs.
-LOOPS = {"batch": 4, "idle": 1, "serial": 2}
+LOOPS = {"batch": 8, "idle": 1, "serial": 1}
 CLAIMED_AT_ONCE = 1000
 
 
@@ -86,7 +86,7 @@ async def open_side(database_url: str, scenario: str) -> AsyncIterator[TaskloomS
 
 
 async def _work_one_by_one(loom: Client) -> None:
-    async for job in loom.work():
+    async for job in loom.work(claim_ahead=sys.argv[1] == "serial"):
         stamp(job.task.title)
         await job.complete()
 

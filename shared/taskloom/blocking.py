@@ -117,10 +117,13 @@ class BlockingClient(_Twin[Client]):
         *,
         lease_seconds: float = DEFAULT_LEASE_SECONDS,
         until_done: bool = False,
+        claim_ahead: bool = False,
         **pool: Unpack[Pool],
     ) -> Iterator[BlockingJob]:
         """See `Client.work`."""
-        jobs = self._inner.work(lease_seconds=lease_seconds, until_done=until_done, **pool)
+        jobs = self._inner.work(
+            lease_seconds=lease_seconds, until_done=until_done, claim_ahead=claim_ahead, **pool
+        )
         # A generator's variable would keep a dropped job alive, and so renewed.
         return map(functools.partial(BlockingJob, portal=self._portal), self._iterate(jobs))
 

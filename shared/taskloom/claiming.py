@@ -3,16 +3,19 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime, timedelta
 from typing import Final
 
 import nats.errors
+from msgspec import convert
 from nats.aio.msg import Msg
 
 from taskloom import subjects
+from taskloom.errors import Refusal
 from taskloom.events import READYING_EVENTS
-from taskloom.link import Json, Link, wait_seconds, withdrawn
+from taskloom.link import Json, Link, result_of, wait_seconds, withdrawn
+from taskloom.task import Task
 from taskloom.waking import set_within
 
 #: Live events can be missed, so a waiting claim also tries again this often.
@@ -75,3 +78,26 @@ async def take_back(link: Link, claim: Json) -> Json:
         # A provisional one is the late answer to an earlier copy, and another copy may yet win.
         if not is_provisional(reply):
             return reply
+
+
+class Withdrawals:
+    """The claims whose callers have left. Whatever they win must go back to the pool."""
+
+    def __init__(self, link: Link, give_back: Callable[[list[Task]], Awaitable[None]]) -> None:
+        self._link = link
+        self._give_back = give_back
+        self._under_way: set[asyncio.Task[None]] = set()
+
+    def begin(self, claim: Json) -> None:
+        withdrawal = asyncio.create_task(self._withdraw(claim))
+        self._under_way.add(withdrawal)
+        withdrawal.add_done_callback(self._under_way.discard)
+
+    async def finish(self) -> None:
+        await asyncio.gather(*self._under_way)
+
+    async def _withdraw(self, claim: Json) -> None:
+        with contextlib.suppress(Refusal):
+            won = result_of(await take_back(self._link, claim))
+            tasks = won["tasks"] if "tasks" in won else [won["task"]]
+            await self._give_back(convert(tasks, list[Task]))

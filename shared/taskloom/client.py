@@ -3,7 +3,6 @@
 import asyncio
 import builtins
 import contextlib
-from collections import OrderedDict
 from collections.abc import (
     AsyncGenerator,
     AsyncIterator,
@@ -18,11 +17,12 @@ from msgspec import convert
 from taskloom import claiming, limits, options, overview, results, transfer
 from taskloom.agent import AgentReport
 from taskloom.connection import resolve
-from taskloom.errors import InvalidCommand, Refusal
+from taskloom.errors import InvalidCommand
 from taskloom.events import Event, check_event_types
+from taskloom.holding import Holding
 from taskloom.jobs import DEFAULT_LEASE_SECONDS, Job, Jobs
 from taskloom.launch import Launch
-from taskloom.lifecycle import HELD, MOVES, Who
+from taskloom.lifecycle import HELD
 from taskloom.link import DEFAULT_TIMEOUT, Json, Link, result_of
 from taskloom.results import Outcome
 from taskloom.session import open_link
@@ -31,12 +31,7 @@ from taskloom.task import Task
 from taskloom.task_reply import TaskReply, TaskT, read_outcome, read_task
 from taskloom.tokens import Token
 
-ATTEMPTS_REMEMBERED: Final = 100_000
 GOODBYE_SECONDS: Final = 2
-
-_HOLDER_ONLY: Final = {name for name, move in MOVES.items() if move.who is Who.HOLDER} | {
-    "task.heartbeat"
-}
 
 
 class Client:
@@ -50,9 +45,8 @@ class Client:
     def __init__(self, link: Link) -> None:
         self._link = link
         self._jobs = Jobs(self)
-        self._attempts: OrderedDict[str, int] = OrderedDict()
-        self._holding: set[str] = set()
-        self._withdrawals: set[asyncio.Task[None]] = set()
+        self._holding = Holding()
+        self._withdrawals = claiming.Withdrawals(link, self._jobs.give_back)
         self.workspace = link.sender.workspace
         self.seq = 0
         """The newest position in the log that a reply has shown."""
@@ -74,7 +68,7 @@ class Client:
             finally:
                 with contextlib.suppress(TimeoutError):
                     async with asyncio.timeout(GOODBYE_SECONDS):
-                        await asyncio.gather(client._jobs.close(), *client._withdrawals)
+                        await asyncio.gather(client._jobs.close(), client._withdrawals.finish())
 
     @property
     def closed(self) -> bool:
@@ -148,6 +142,7 @@ class Client:
         *,
         lease_seconds: float = DEFAULT_LEASE_SECONDS,
         until_done: bool = False,
+        claim_ahead: bool = False,
         **pool: Unpack[options.Pool],
     ) -> AsyncGenerator[Job, None]:
         """Claim ready tasks one after another, each under a lease that is renewed for you.
@@ -155,8 +150,9 @@ class Client:
         With `until_done` it ends once nothing is ready, nothing running can make more ready, and
         no other worker has a lease that could run out.
         A job that was submitted and left behind comes back as a new attempt if it is rejected.
+        With `claim_ahead`, the message that reports on a job also claims the next.
         """
-        return self._jobs.claim(lease_seconds, until_done, pool)
+        return self._jobs.claim(pool, lease_seconds, until_done=until_done, claim_ahead=claim_ahead)
 
     async def claim(self, task: str, **rest: Unpack[options.ClaimOptions]) -> Task:
         """Become a task's holder."""
@@ -165,9 +161,9 @@ class Client:
         try:
             reply = read_task(await self._link.raw_command(request))
         except asyncio.CancelledError:
-            self._abandon(claim)
+            self._withdrawals.begin(claim)
             raise
-        return self._hold(self._task(reply))
+        return self._holding.began(self._task(reply))
 
     async def claim_next(self, **rest: Unpack[options.ClaimNextOptions]) -> builtins.list[Task]:
         """Claim the best ready tasks. The list is empty if none came within `wait_seconds`."""
@@ -175,9 +171,9 @@ class Client:
         try:
             reply = await claiming.claim_next(self._link, claim)
         except asyncio.CancelledError:
-            self._abandon(claim)
+            self._withdrawals.begin(claim)
             raise
-        return [self._hold(task) for task in convert(self._result(reply), results.Claimed).tasks]
+        return [*map(self._holding.began, convert(self._result(reply), results.Claimed).tasks)]
 
     async def start(self, task: str, **guards: Unpack[options.Guards]) -> Task:
         """Begin work on a claimed task."""
@@ -208,11 +204,12 @@ class Client:
     ) -> results.Completed:
         """Complete tasks, all or nothing. Each is an id, or the fields of `complete`."""
         tasks = [tasks] if isinstance(tasks, str) else tasks
-        given = ({"task": each} if isinstance(each, str) else each for each in tasks)
-        reports = [{"attempt": self._attempts.get(each.get("task", "")), **each} for each in given]
+        reports = [{"task": each} if isinstance(each, str) else {**each} for each in tasks]
+        for report in reports:
+            self._add_attempt("task.complete", report)
         result = await self._command("task.complete_many", {"tasks": reports, **rest})
         completed = convert(result, results.Completed)
-        self._holding -= {each["task"] for each in reports} - {*completed.submitted_tasks}
+        self._holding.ended(*{each["task"] for each in reports} - {*completed.submitted_tasks})
         return completed
 
     async def fail(self, task: str, reason: str, **guards: Unpack[options.Guards]) -> Outcome:
@@ -477,40 +474,16 @@ class Client:
         return reply.task()
 
     async def _act(self, name: str, task: str, rest: Mapping[str, Any], **fields: Any) -> Outcome:
-        if self._speaks_as_holder(name, task):
-            fields["attempt"] = self._attempts[task]
         request = self._request(name, {"task": task, **fields, **rest})
+        self._add_attempt(name, request)
         outcome = self._task(read_outcome(await self._link.raw_command(request)))
         if outcome.status not in HELD:
-            self._holding.discard(task)
+            self._holding.ended(task)
         return outcome
 
-    def _speaks_as_holder(self, name: str, task: str) -> bool:
-        if name in _HOLDER_ONLY:
-            return task in self._attempts
-        # Once its own claim has ended, a manager may still release or fail somebody else's.
-        move = MOVES.get(name)
-        return move is not None and move.who is Who.HOLDER_OR_MANAGER and task in self._holding
-
-    def _hold(self, task: Task) -> Task:
-        self._attempts[task.id] = task.attempt
-        self._attempts.move_to_end(task.id)
-        self._holding.add(task.id)
-        if len(self._attempts) > ATTEMPTS_REMEMBERED:
-            self._holding.discard(self._attempts.popitem(last=False)[0])
-        return task
-
-    def _abandon(self, claim: Json) -> None:
-        withdrawal = asyncio.create_task(self._withdraw(claim))
-        self._withdrawals.add(withdrawal)
-        withdrawal.add_done_callback(self._withdrawals.discard)
-
-    async def _withdraw(self, claim: Json) -> None:
-        """The caller has left, so whatever its claim wins must go back to the pool."""
-        with contextlib.suppress(Refusal):
-            won = result_of(await claiming.take_back(self._link, claim))
-            tasks = won["tasks"] if "tasks" in won else [won["task"]]
-            await self._jobs.give_back(convert(tasks, list[Task]))
+    def _add_attempt(self, name: str, fields: Json) -> None:
+        if attempt := self._holding.attempt_for(name, fields.get("task", "")):
+            fields.setdefault("attempt", attempt)
 
     async def _events(
         self, after: int, task: str | None, types: Collection[str]

@@ -3,8 +3,9 @@
 import asyncio
 import time
 import weakref
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Final, TypeVar
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, Final, TypeVar
 
 from taskloom.errors import Expired, Internal, Refusal, Unavailable
 from taskloom.options import Pool
@@ -28,8 +29,11 @@ _Reported = TypeVar("_Reported", bound=Task)
 class Job:
     """A task in progress. Its lease is renewed until you report on it or drop the object."""
 
-    def __init__(self, client: "Client", task: Task, on_report: Callable[["Job"], None]) -> None:
+    def __init__(
+        self, client: "Client", task: Task, before_report: "_Hook", on_report: "_Hook"
+    ) -> None:
         self._client = client
+        self._before_report = before_report
         self._on_report = on_report
         self.task = task
         self.lost = asyncio.Event()
@@ -78,10 +82,47 @@ class Job:
         return await self._report(self._client.release(self.id, reason, attempt=self.task.attempt))
 
     async def _report(self, command: Awaitable[_Reported]) -> _Reported:
+        self._before_report(self)
         task = await command
         self.task = task
         self._on_report(self)
         return task
+
+
+_Hook = Callable[[Job], None]
+
+
+class _Claims:
+    """One loop's claims. Each gives a list, so that a job can be taken out and not kept alive."""
+
+    def __init__(
+        self, take: Callable[[float, _Hook], Coroutine[Any, Any, list[Job]]], *, claim_ahead: bool
+    ) -> None:
+        self._take = take
+        self._claim_ahead = claim_ahead
+        self._ahead: asyncio.Task[list[Job]] | None = None
+        self._standing_at: str | None = None
+        self.look_for_rejections_at = 0.0
+
+    async def next(self, wait: float) -> list[Job]:
+        ahead, self._ahead, self._standing_at = self._ahead, None, None
+        jobs = await (ahead or self._take(wait, self._before_report))
+        if jobs and self._claim_ahead:
+            self._standing_at = jobs[0].id
+        return jobs
+
+    def leave(self) -> list[Task]:
+        """End the loop, and tell what it had claimed ahead. A claim under way withdraws itself."""
+        ahead, self._ahead, self._standing_at = self._ahead, None, None
+        if ahead is None or ahead.cancel() or ahead.cancelled() or ahead.exception():
+            return []
+        return [job.task for job in ahead.result()]
+
+    def _before_report(self, job: Job) -> None:
+        if job.id == self._standing_at:
+            self._standing_at = None
+            # It starts once the report is queued, and before that is sent.
+            self._ahead = asyncio.create_task(self._take(0, self._before_report))
 
 
 class Jobs:
@@ -94,38 +135,50 @@ class Jobs:
         self._submissions = Submissions(client)
 
     async def claim(
-        self, lease_seconds: float, until_done: bool, pool: Pool
+        self, pool: Pool, lease_seconds: float, *, until_done: bool, claim_ahead: bool
     ) -> AsyncGenerator[Job, None]:
+        claims = _Claims(partial(self._take, pool, lease_seconds), claim_ahead=claim_ahead)
+        try:
+            while jobs := await self._next(claims, pool, until_done):
+                task = jobs[0].task
+                yield jobs.pop()
+                self._submissions.leave_behind(task)
+        finally:
+            await self.give_back(claims.leave())
+
+    async def _next(self, claims: _Claims, pool: Pool, until_done: bool) -> list[Job]:
+        """Empty only when all is done."""
         wait = 0 if until_done else CLAIM_WAIT_SECONDS
-        look_for_rejections_at = 0.0
         while True:
             try:
                 if self._submissions:
                     wait = min(wait, REJECTIONS_SECONDS)
-                    if time.monotonic() >= look_for_rejections_at:
+                    if time.monotonic() >= claims.look_for_rejections_at:
                         await self._submissions.requeue_rejected(pool)
-                        look_for_rejections_at = time.monotonic() + REJECTIONS_SECONDS
-                tasks = await self._client.claim_next(
-                    start=True, lease_seconds=lease_seconds, wait_seconds=wait, **pool
-                )
-                if until_done and not tasks:
+                        claims.look_for_rejections_at = time.monotonic() + REJECTIONS_SECONDS
+                if jobs := await claims.next(wait):
+                    return jobs
+                if until_done:
                     await self._submissions.requeue_rejected(pool)
                     if not await self._more_may_come(pool):
-                        return
+                        return []
+                    wait = OUTLOOK_SECONDS
             except (Expired, Unavailable):
-                if self._client.closed:
+                if self._client.closed:  # Otherwise a worker outlasts an outage.
                     raise
-                continue  # A worker outlasts an outage.
-            if until_done:
-                wait = 0 if tasks else OUTLOOK_SECONDS
-            if tasks:
-                yield self._open(tasks[0], lease_seconds)
-                self._submissions.leave_behind(tasks[0])
+
+    async def _take(
+        self, pool: Pool, lease_seconds: float, wait: float, before_report: _Hook
+    ) -> list[Job]:
+        tasks = await self._client.claim_next(
+            start=True, lease_seconds=lease_seconds, wait_seconds=wait, **pool
+        )
+        return [self._open(task, lease_seconds, before_report) for task in tasks]
 
     async def _more_may_come(self, pool: Pool) -> bool:
         outlook = await self._client.outlook(**pool)
         # Another worker may be dead. Our own jobs may be waiting for this loop to end.
-        own = {task.id for task in self._held.values()}
+        own = {*(task.id for task in self._held.values()), *self._submissions}
         return bool(outlook.ready or outlook.upcoming or set(outlook.leased) - own)
 
     async def close(self) -> None:
@@ -143,12 +196,12 @@ class Jobs:
         )
         await asyncio.gather(*releases, return_exceptions=True)
 
-    def _open(self, task: Task, lease_seconds: float) -> Job:
+    def _open(self, task: Task, lease_seconds: float, before_report: _Hook) -> Job:
         def on_report(reported: Job) -> None:
             renewal.cancel()
             self._submissions.record(reported.task, reported)
 
-        job = Job(self._client, task, on_report)
+        job = Job(self._client, task, before_report, on_report)
         # Weak, so that a job that its worker forgot runs out instead of being held for ever.
         renewal = asyncio.create_task(self._renew(weakref.ref(job), lease_seconds))
         self._held[renewal] = task

@@ -3,6 +3,7 @@
 import contextlib
 import weakref
 from collections import OrderedDict
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Final, NamedTuple, cast
 
 from taskloom import limits
@@ -63,6 +64,9 @@ class Submissions:
 
     def __bool__(self) -> bool:
         return bool(self._by_task)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_task)
 
     def record(self, task: Task, job: object) -> None:
         self._by_task.pop(task.id, None)

@@ -32,6 +32,41 @@ async def test_workers_finish_a_plan_once_and_in_dependency_order(team, loom):
     assert [event.subject for event in claims] == list("abcde")
 
 
+async def test_claiming_ahead_takes_the_next_task_in_the_commit_of_the_report(loom):
+    await plan(loom, "chain", "a", {"id": "b", "depends_on": ["a"]}, "c")
+
+    async for job in loom.work(until_done=True, claim_ahead=True):
+        await job.complete()
+
+    log = await loom.list_events(event_type=["task.claimed", "task.completed"])
+    times = {(event.type, event.subject): event.time for event in log.events}
+    assert times["task.completed", "a"] == times["task.claimed", "b"]
+    assert times["task.completed", "b"] == times["task.claimed", "c"]
+
+
+async def test_leaving_the_loop_gives_back_what_was_claimed_ahead(loom):
+    await add(loom, "first")
+    await add(loom, "second")
+
+    async for job in loom.work(claim_ahead=True):
+        await job.complete()
+        break
+
+    await reaches(loom, "second", "pending")
+    assert (await loom.get("second")).attempt == 1
+
+
+async def test_a_job_that_its_loop_has_passed_claims_nothing_ahead(loom):
+    for name in ("first", "second", "third"):
+        await add(loom, name)
+    jobs = loom.work(claim_ahead=True)
+    first, _second = await anext(jobs), await anext(jobs)
+
+    await first.complete()
+
+    assert await listed(loom, ready=True) == ["third"]
+
+
 async def test_until_done_stops_at_what_is_stuck(loom):
     await add(loom, "broken")
     await add(loom, "stuck", depends_on=["broken"])
