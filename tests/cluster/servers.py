@@ -21,6 +21,7 @@ from taskloom_services.local.nats import CONFIG_FILE, Nats
 from taskloom_services.local.ports import LOOPBACK, free_port
 from taskloom_services.local.postgres import Postgres
 from taskloom_services.local.settings import LocalSettings
+from taskloom_services.local.waiting import NotWorking
 from tests.support import eventually
 from tests.support.stack import START_SECONDS, wait_for
 
@@ -112,11 +113,11 @@ class NatsCluster:
 
     async def _request(self, account: str, subject: str, fields: dict) -> dict:
         """Empty if nobody answers, as in an election."""
-        async with checks.nats_connection(str(self.service_settings[account])) as connection:
-            try:
+        try:
+            async with checks.nats_connection(str(self.service_settings[account])) as connection:
                 answer = await connection.request(subject, json.dumps(fields).encode(), timeout=0.5)
-            except nats.errors.Error:
-                return {}
+        except (nats.errors.Error, NotWorking):
+            return {}
         return json.loads(answer.data)
 
 

@@ -6,9 +6,12 @@ import contextlib
 import pytest
 
 from taskloom import Client
-from taskloom_services.local.checks import postgres_connection
+from taskloom_services.foundation.streams import EVENTS
+from taskloom_services.local.checks import check_postgres, nats_connection, postgres_connection
+from taskloom_services.local.waiting import NotWorking
 from tests.cluster.installation import Installation
 from tests.cluster.load import Load, every_service_works
+from tests.cluster.servers import NODES
 from tests.support import eventually
 from tests.support.plain import Plain
 
@@ -46,6 +49,29 @@ async def test_losing_a_nats_node_loses_nothing(installation, node, lost, leads)
     async with Load.on(installation) as load, lost(installation, node):
         await load.flows()
         await every_service_works(installation.gateways["others-2"], installation.token)
+
+
+async def test_every_consumer_has_a_copy_on_every_node(installation):
+    """A follower whose consumer is lost with a node would never be woken again."""
+    async with nats_connection(installation.settings["nats_url"]) as connection:
+
+        async def copies():
+            found = await connection.jetstream().consumers_info(EVENTS)
+            return {1 + len(consumer.cluster.replicas or ()) for consumer in found}
+
+        assert await eventually(copies) == {len(NODES)}
+
+
+async def test_a_hung_auth_service_turns_no_client_away(installation):
+    async with installation.paused("others-1"):
+        for node in 4 * list(installation.nats.nodes.values()):
+            async with Plain.connect(node.client_url, installation.token) as plain:
+                assert plain.nats.is_connected
+
+
+async def test_a_service_never_takes_the_replica_for_its_database(installation):
+    with pytest.raises(NotWorking, match="None of the hosts"):
+        await check_postgres(installation.postgres.urls["replica"])
 
 
 async def test_a_revoked_key_is_disconnected_from_every_node(installation):

@@ -1,6 +1,8 @@
 """Answering the server when it asks whether a client may connect."""
 
 import asyncio
+import math
+import random
 import time
 from typing import Final
 
@@ -61,5 +63,6 @@ async def _admit(request: Claims, database: Database, issuer: Issuer) -> str:
         sub=request["user_nkey"],
         aud=CLIENTS_ACCOUNT,
         name=user.name,
-        exp=int(time.time()) + USER_SECONDS,
+        # Clients that connected together, as after a restart, must not all expire together.
+        exp=int(time.time()) + random.randint(math.ceil(USER_SECONDS / 2), USER_SECONDS),
     )

@@ -30,11 +30,6 @@ IDLE_TRANSACTION_SECONDS: Final = 10
 
 #: On a replica, a writer would get its partition's lock and take commands that it cannot commit.
 _ONLY_THE_PRIMARY: Final = SessionAttribute.read_write
-_POOLED: Final = {
-    # A plan that was cached while a table was small goes bad as the table grows.
-    "plan_cache_mode": "force_custom_plan",
-    "idle_in_transaction_session_timeout": f"{IDLE_TRANSACTION_SECONDS}s",
-}
 
 #: The errors that mean Postgres is away, as opposed to refusing one statement.
 OUTAGES: Final = (
@@ -100,13 +95,18 @@ def create_pool(
         if prepare:
             await prepare(connection)
 
+    pooled = {
+        # A plan that was cached while a table was small goes bad as the table grows.
+        "plan_cache_mode": "force_custom_plan",
+        "idle_in_transaction_session_timeout": f"{IDLE_TRANSACTION_SECONDS}s",
+    }
     return asyncpg.create_pool(
         dsn,
         min_size=sizes[0],
         max_size=sizes[1],
         timeout=CONNECT_SECONDS,
         target_session_attrs=_ONLY_THE_PRIMARY,
-        server_settings=_session(service) | _POOLED | settings,
+        server_settings=_session(service) | pooled | settings,
         init=init,
         reset=_keep_session,
     )
