@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 DEFAULT_LEASE_SECONDS: Final = 60.0
 RENEWALS_PER_LEASE: Final = 4
-#: Short, because a killed worker's claim goes on waiting in the writer for this long.
-CLAIM_WAIT_SECONDS: Final = 5.0
+#: Each wait that ends empty costs a commit, but a killed worker's claim lingers for this long.
+CLAIM_WAIT_SECONDS: Final = 15.0
 OUTLOOK_SECONDS: Final = 0.25
 REJECTIONS_SECONDS: Final = 1.0
 

@@ -36,6 +36,8 @@ DEFAULT_TIMEOUT: Final = 40.0
 #: Smaller than the limit, so that the writer works on one message while we prepare the next.
 JOINED_REQUESTS: Final = 100
 RESEND_SECONDS: Final = (1.0, 2.0)
+#: For a request that waits, silence is the usual answer.
+WAITING_RESEND_SECONDS: Final = 4.0
 _CHECK_SECONDS: Final = 0.1
 _LONG_AGO: Final = "2000-01-01T00:00:00Z"
 
@@ -260,6 +262,7 @@ class Link:
         shortest, longest = RESEND_SECONDS
         call.resend_at = now + min(max(age, shortest), longest)
         if wait:
+            call.resend_at = now + WAITING_RESEND_SECONDS
             call.body = to_json({**call.request, "wait_seconds": max(wait - age, 0.001)})
         return True
 

@@ -3,11 +3,13 @@
 import asyncio
 import contextlib
 
+import nats
 import pytest
 
 from taskloom import limits
 from taskloom_services.foundation.runtime import run_service
 from taskloom_services.foundation.settings import Settings
+from taskloom_services.foundation.streams import COMMANDS
 from taskloom_services.writer import lane, service, store
 from taskloom_services.writer.inbox import HELD_BYTES
 from tests.support import eventually
@@ -130,3 +132,22 @@ async def test_a_workspace_that_fell_idle_goes_on_where_it_stopped(rig_wire, mon
 
     assert await rig_wire.send(first) == reply
     assert (await rig_wire.create("Second"))["id"] == "T-2"
+
+
+async def test_finished_messages_leave_the_stream_and_unfinished_ones_stay(
+    rig, rig_wire, rig_database, neighbour
+):
+    async def stored(count):
+        return (await services.jetstream().stream_info(COMMANDS)).state.messages == count
+
+    async def create_five():
+        for _ in range(5):
+            await neighbour.post(request("task.create", title="Done at once"))
+        await created(neighbour, 5)
+
+    async with await nats.connect(rig.settings["nats_url"]) as services:
+        await create_five()
+        async with commit_held_up(rig_wire, rig_database):
+            await create_five()
+            await eventually(lambda: stored(1))
+        await eventually(lambda: stored(0))

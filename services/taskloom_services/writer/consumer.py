@@ -13,7 +13,9 @@ from nats.js.errors import NotFoundError, ServiceUnavailableError
 
 from taskloom import limits
 from taskloom_services.foundation import streams
+from taskloom_services.foundation.concurrency import jobs
 from taskloom_services.foundation.runtime import Bus, Handler
+from taskloom_services.writer.acknowledgements import Acknowledgements
 
 #: Far more than one workspace may have waiting, or its backlog would keep the others' out.
 UNACKNOWLEDGED_MESSAGES: Final = 10 * limits.WAITING_MESSAGES
@@ -47,9 +49,13 @@ class Consumer:
 
     @contextlib.asynccontextmanager
     async def delivering(self, handler: Handler) -> AsyncIterator[None]:
-        stop = await self._replace(handler)
+        acknowledgements = Acknowledgements(self._bus.jetstream, self._subject)
+        stop = await self._replace(lambda message: handler(acknowledgements.deferring(message)))
         try:
-            yield
+            async with jobs() as group:
+                sending = group.create_task(acknowledgements.run())
+                yield
+                sending.cancel()
         finally:
             with contextlib.suppress(nats.errors.Error):
                 await stop()

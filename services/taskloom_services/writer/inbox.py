@@ -3,7 +3,7 @@
 import asyncio
 import dataclasses
 import hashlib
-from collections import deque
+from collections import defaultdict, deque
 from datetime import datetime
 from typing import Final
 
@@ -100,6 +100,20 @@ class Item(Struct, eq=False):
     waits_until: datetime | None = None
     echoes: list["Item"] = field(default_factory=list)
     """Earlier copies of this waiting claim, which get the same reply."""
+
+
+def alike_together(messages: list[list[Item]]) -> list[Item]:
+    """The requests of messages that came at once, with each sender's still in their order.
+
+    Only consecutive events of one type share a NATS message, so like is put next to like.
+    """
+    sent: defaultdict[Sender, int] = defaultdict(int)
+    rounds: defaultdict[int, dict[type, list[Item]]] = defaultdict(dict)
+    for items in filter(None, messages):
+        sender = items[0].envelope.sender
+        rounds[sent[sender]].setdefault(type(items[0].command), []).extend(items)
+        sent[sender] += 1
+    return [item for groups in rounds.values() for group in groups.values() for item in group]
 
 
 def receipt_name(sender: Sender, command_id: str) -> str:

@@ -25,7 +25,7 @@ from taskloom_services.foundation.runtime import is_outage
 from taskloom_services.writer import mail
 from taskloom_services.writer.batch import Batch
 from taskloom_services.writer.commit import Commit
-from taskloom_services.writer.inbox import Inbox, Item
+from taskloom_services.writer.inbox import Inbox, Item, alike_together
 from taskloom_services.writer.receipts import Receipts
 from taskloom_services.writer.relay import Relay
 from taskloom_services.writer.sharing import TimeSlice
@@ -104,12 +104,13 @@ class Lane:
 
     async def _decide_next(self) -> Batch:
         if not self._undecided:
-            time_slice = TimeSlice()
+            opened, time_slice = [], TimeSlice()
             for letter in self.inbox.take():
-                self._undecided += await mail.open_letter(self._nats, self._partition, letter)
+                opened.append(await mail.open_letter(self._nats, self._partition, letter))
                 self._unacknowledged.append(letter.message)
                 if time_slice.is_over():
                     await time_slice.give_way()
+            self._undecided += alike_together(opened)
         batch = await self._decide(self._undecided)
         if not self._undecided:
             batch.messages, self._unacknowledged = self._unacknowledged, []

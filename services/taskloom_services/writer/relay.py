@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import time
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Final, NoReturn
@@ -16,8 +17,8 @@ from taskloom_services.foundation.event_log import read_events
 from taskloom_services.foundation.replies import page_bytes
 from taskloom_services.writer.decisions.ledger import LoggedEvent
 
-#: After this many at once, the next are gathered for a moment: each delivery wakes every follower.
-BUSY_EVENTS: Final = 50
+#: After this many in a moment, the next are gathered for one: each delivery wakes every follower.
+BUSY_EVENTS: Final = 12
 GATHER_SECONDS: Final = 0.025
 
 _BEHIND: Final = sql("writer", "relay_behind")
@@ -38,13 +39,17 @@ class Relay:
             self._filled.set()
 
     async def run(self) -> NoReturn:
+        lately, since = 0, time.monotonic()
         while True:
             await self._filled.wait()
             self._filled.clear()
             waiting, self._unpublished = self._unpublished, defaultdict(list)
             for workspace, events in waiting.items():
                 await self._publish(workspace, events)
-            if sum(map(len, waiting.values())) >= BUSY_EVENTS:
+            if time.monotonic() - since > GATHER_SECONDS:
+                lately, since = 0, time.monotonic()
+            lately += sum(map(len, waiting.values()))
+            if lately >= BUSY_EVENTS:
                 await asyncio.sleep(GATHER_SECONDS)
 
     async def resume(self, partition: int) -> None:
