@@ -101,6 +101,9 @@ class Settings(EnvironmentSettings):
     writer_partitions: list[int] | None = None
     """The partitions that this writer serves or stands by for. The default is all."""
 
+    transcript_days: int = Field(default=90, ge=0, le=36_500)
+    """How long an entry of a session's transcript is kept. Zero is for ever."""
+
     dispatch_config: Path | None = None
     """The dispatcher's profiles, if not the nearest taskloom.toml. With it, `up` runs one."""
     session_url: str | None = None
