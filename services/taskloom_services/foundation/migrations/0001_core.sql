@@ -193,8 +193,11 @@ CREATE TABLE transcripts (
     session   text COLLATE "C" NOT NULL,
     number    bigint NOT NULL,
     entry     json COMPRESSION lz4 NOT NULL,
+    stored_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (workspace, task, session, number)
 );
+
+CREATE INDEX transcripts_by_age ON transcripts (stored_at);
 
 -- The log. A row is a run of consecutive events, named by its last `seq`.
 CREATE TABLE event_runs (
