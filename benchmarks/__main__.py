@@ -4,9 +4,8 @@ import argparse
 import asyncio
 import os
 import platform
-import statistics
 
-from benchmarks.command_line import time_command_line
+from benchmarks.command_line import command_line
 from benchmarks.dashboard import dashboard
 from benchmarks.dispatch import dispatch
 from benchmarks.importing import SIZES, time_import
@@ -16,17 +15,6 @@ from benchmarks.peers.scenarios import SCENARIOS
 from benchmarks.viewers import viewers
 
 PARTS = (*SCENARIOS, "cli", "import", "latency", "viewers", "dashboard", "dispatch")
-
-
-def summary(label: str, samples: list[float], unit: str) -> str:
-    spread = f"{min(samples):,.0f} to {max(samples):,.0f}"
-    return f"  {label:<18}{statistics.median(samples):>9,.0f} {unit}  ({spread})"
-
-
-async def command_line() -> None:
-    print("command line: median, from start to exit", flush=True)
-    for command, samples in (await time_command_line()).items():
-        print(summary(f"taskloom {command}", samples, "ms"))
 
 
 async def importing() -> None:

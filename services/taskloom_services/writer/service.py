@@ -2,30 +2,25 @@
 
 import asyncio
 import contextlib
-from datetime import timedelta
 from typing import Final, NoReturn
 
 import nats.errors
 import structlog
 
-from taskloom import limits
 from taskloom_services.foundation.concurrency import first_of, together
-from taskloom_services.foundation.database import Pool, sql
+from taskloom_services.foundation.database import sql
 from taskloom_services.foundation.runtime import Runtime
 from taskloom_services.foundation.settings import SetupError
 from taskloom_services.writer.consumer import Consumer
 from taskloom_services.writer.fence import Fence, own_partition
 from taskloom_services.writer.partition import PartitionWriter
 from taskloom_services.writer.peers import STAND_BACK_SECONDS, Peers
+from taskloom_services.writer.pruning import keep_pruning
 from taskloom_services.writer.relay import Relay
 
 UPKEEP_SECONDS: Final = 2
-PRUNE_SECONDS: Final = 60
-#: An hour more than is promised, and than a command can stay in the stream.
-RECEIPT_AGE: Final = timedelta(hours=limits.RECEIPT_HOURS + 1)
 
 _WAIT_FOR_REPLICAS: Final = sql("writer", "wait_for_replicas")
-_PRUNE: Final = sql("writer", "prune_receipts")
 
 log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
 
@@ -41,7 +36,7 @@ async def run(runtime: Runtime) -> None:
     # In a cluster the consumers outlive the node that we were connected to.
     if runtime.settings.stream_replicas == 1:
         work.append(runtime.fail_on_disconnect())
-    await together(*work, peers.run(), _prune_receipts(runtime.pool))
+    await together(*work, peers.run(), keep_pruning(runtime.pool, runtime.settings.transcript_days))
 
 
 async def _serve(runtime: Runtime, partition: int, peers: Peers) -> NoReturn:
@@ -71,10 +66,3 @@ async def _write(runtime: Runtime, partition: int, fence: Fence) -> None:
 
     # The writer starts at once, so that a standby never takes a long resume for silence.
     await together(writer.run(), relay.run(), feed())
-
-
-async def _prune_receipts(pool: Pool) -> NoReturn:
-    while True:
-        while await pool.fetchval(_PRUNE, RECEIPT_AGE):
-            pass
-        await asyncio.sleep(PRUNE_SECONDS)
