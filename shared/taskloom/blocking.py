@@ -195,3 +195,6 @@ class BlockingClient(_Twin[Client]):
     export_tasks = _blocking(Client.export_tasks)
     export_notes = _blocking(Client.export_notes)
     list_dead_letters = _blocking(Client.list_dead_letters)
+    get_dead_letter = _blocking(Client.get_dead_letter)
+    replay_dead_letter = _blocking(Client.replay_dead_letter)
+    discard_dead_letter = _blocking(Client.discard_dead_letter)

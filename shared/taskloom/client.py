@@ -447,9 +447,22 @@ class Client:
         return convert(result, transfer.ExportedNotes)
 
     async def list_dead_letters(self, limit: int = 50) -> builtins.list[results.DeadLetter]:
-        """List the latest command messages that could not be read."""
+        """List the latest unreadable messages, and commands that failed with INTERNAL."""
         result = await self.query("dead_letter.list", limit=limit)
         return convert(result["dead_letters"], list[results.DeadLetter])
+
+    async def get_dead_letter(self, letter: str) -> results.OpenedDeadLetter:
+        """Read a dead letter with its body."""
+        return convert(await self.query("dead_letter.get", letter=letter), results.OpenedDeadLetter)
+
+    async def replay_dead_letter(self, letter: str, body: str | None = None) -> results.Replayed:
+        """Send a dead letter, or a corrected body, to the writer as the key that first sent it."""
+        result = await self.query("dead_letter.replay", letter=letter, body=body)
+        return convert(result, results.Replayed)
+
+    async def discard_dead_letter(self, letter: str) -> None:
+        """Delete a dead letter."""
+        await self.query("dead_letter.discard", letter=letter)
 
     async def _command(self, name: str, fields: Json) -> Json:
         return self._result(await self._link.command(self._request(name, fields)))

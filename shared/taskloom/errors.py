@@ -70,6 +70,10 @@ class KeyNotFound(Refusal, code="KEY_NOT_FOUND", http=404):
     """No such key in this workspace."""
 
 
+class DeadLetterNotFound(Refusal, code="DEAD_LETTER_NOT_FOUND", http=404):
+    """No such dead letter in this workspace."""
+
+
 class TaskExists(Refusal, code="TASK_EXISTS", http=409):
     """The chosen id is taken."""
 
@@ -116,6 +120,10 @@ class CheckPending(Refusal, code="CHECK_PENDING", http=409):
 
 class StaleLease(Refusal, code="STALE_LEASE", http=409):
     """The launch is another dispatcher's, or its step was reserved again."""
+
+
+class NotReplayable(Refusal, code="NOT_REPLAYABLE", http=409):
+    """The dead letter cannot be sent again safely."""
 
 
 class IdempotencyConflict(Refusal, code="IDEMPOTENCY_CONFLICT", http=409):

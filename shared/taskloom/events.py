@@ -83,6 +83,8 @@ class Event(BaseModel):
     subject: str
     time: datetime
     data: dict[str, Any]
+    traceparent: str | None = None
+    """The W3C trace context of the command that caused it, if that was traced."""
 
     @property
     def seq(self) -> int:

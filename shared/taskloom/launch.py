@@ -132,6 +132,8 @@ class Launch(Struct, kw_only=True):
     state: LaunchState = LaunchState.QUEUED
     revision: int = 0
     created_at: datetime
+    traceparent: str | None = None
+    """The W3C trace context of the command that caused it, if that was traced."""
 
     due: Step | None = None
     """What a dispatcher has to do next."""

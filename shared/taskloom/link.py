@@ -15,7 +15,7 @@ from msgspec.json import Decoder
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 
-from taskloom import limits
+from taskloom import limits, tracing
 from taskloom.errors import IdempotencyConflict, InvalidCommand, Refusal, Unavailable
 from taskloom.messages import (
     DELIVERY_FIELDS,
@@ -39,6 +39,7 @@ RESEND_SECONDS: Final = (1.0, 2.0)
 #: For a request that waits, silence is the usual answer.
 WAITING_RESEND_SECONDS: Final = 4.0
 _CHECK_SECONDS: Final = 0.1
+_HEADER_BYTES: Final = 100
 _LONG_AGO: Final = "2000-01-01T00:00:00Z"
 
 Json = dict[str, Any]
@@ -61,6 +62,7 @@ class _Call(Struct, eq=False):
     reply: asyncio.Future[Any]
     began: float
     resend_at: float
+    traceparent: str | None
 
 
 class Link:
@@ -155,9 +157,9 @@ class Link:
 
     def _call(self, subject: str, request: Json, read: Callable[[Raw], Any]) -> _Call:
         now = time.monotonic()
-        call = _Call(
-            request, b"", subject, read, self._loop.create_future(), now, now + RESEND_SECONDS[0]
-        )
+        reply, resend_at = self._loop.create_future(), now + RESEND_SECONDS[0]
+        traceparent = tracing.current_traceparent() if subject is self._commands else None
+        call = _Call(request, b"", subject, read, reply, now, resend_at, traceparent)
         try:
             call.body = self._encode(request)
         except Refusal as refusal:
@@ -199,10 +201,10 @@ class Link:
             self._outbox_filled.clear()
             self._in_flight.set()
             outbox, self._outbox = self._outbox, []
-            joined: dict[str, list[_Call]] = {}
+            joined: dict[tuple[str, str | None], list[_Call]] = {}
             for entry in outbox:
                 if isinstance(entry, _Call):
-                    joined.setdefault(entry.subject, []).append(entry)
+                    joined.setdefault((entry.subject, entry.traceparent), []).append(entry)
             for calls in joined.values():
                 messages = math.ceil(len(calls) / JOINED_REQUESTS)
                 await self._publish(calls, math.ceil(len(calls) / messages))
@@ -216,8 +218,11 @@ class Link:
             return
         bodies = (call.body for call in calls if not call.reply.done())
         for group in split_by_size(bodies, self._message_bytes, most):
+            message, traceparent = json_array(group), calls[0].traceparent
+            fits = len(message) + _HEADER_BYTES <= self.nats.max_payload
+            headers = {tracing.HEADER: traceparent} if traceparent and fits else None
             with contextlib.suppress(nats.errors.Error, OSError):  # It will be resent.
-                await self.nats.publish(calls[0].subject, json_array(group))
+                await self.nats.publish(calls[0].subject, message, headers=headers)
 
     async def _receive(self, message: Msg) -> None:
         data = message.data
@@ -242,7 +247,7 @@ class Link:
             for call in unanswered:
                 if not call.reply.done():
                     self._calls.setdefault(call.request["id"], []).append(call)
-            for (_, waits), group in itertools.groupby(due, _resend_group):
+            for (*_, waits), group in itertools.groupby(due, _resend_group):
                 calls = list(group)
                 self._outbox.extend([[call] for call in calls] if waits else [calls])
                 self._outbox_filled.set()
@@ -287,8 +292,8 @@ def _content(request: Json) -> Json:
     return {name: value for name, value in request.items() if name not in DELIVERY_FIELDS}
 
 
-def _resend_group(call: _Call) -> tuple[str, bool]:
-    return call.subject, bool(wait_seconds(call.request))
+def _resend_group(call: _Call) -> tuple[str, str | None, bool]:
+    return call.subject, call.traceparent, bool(wait_seconds(call.request))
 
 
 def _settle(call: _Call, reply: Raw) -> None:

@@ -13,6 +13,7 @@ from taskloom.fields import (
     Several,
     Statuses,
     Tags,
+    Text,
     WaitSeconds,
 )
 from taskloom.lifecycle import CLOSED, PRIORITY_RANK, Kind, Priority, Role
@@ -169,12 +170,42 @@ class ListKeys(Query):
 
 
 class ListDeadLetters(Query):
-    """List the workspace's latest command messages that could not be read at all."""
+    """List the workspace's latest unreadable messages, and commands that failed with INTERNAL."""
 
     role = Role.ADMIN
     returns = results.DeadLetters
     type: Literal["dead_letter.list"] = "dead_letter.list"
     limit: PageSize = 50
+
+
+class DeadLetterQuery(Query):
+    role = Role.ADMIN
+
+    letter: Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
+    """The dead letter's id."""
+
+
+class GetDeadLetter(DeadLetterQuery):
+    """Read a dead letter with its body."""
+
+    returns = results.OpenedDeadLetter
+    type: Literal["dead_letter.get"] = "dead_letter.get"
+
+
+class ReplayDeadLetter(DeadLetterQuery):
+    """Send a dead letter to the writer as its first sender. A repeat applies nothing twice."""
+
+    returns = results.Replayed
+    type: Literal["dead_letter.replay"] = "dead_letter.replay"
+    body: Text | None = None
+    """A corrected message: the JSON of one command, or of an array of them."""
+
+
+class DiscardDeadLetter(DeadLetterQuery):
+    """Delete a dead letter, if it still exists."""
+
+    returns = results.Nothing
+    type: Literal["dead_letter.discard"] = "dead_letter.discard"
 
 
 class ListAgents(Query):

@@ -324,12 +324,30 @@ class Configured(Struct):
 
 
 class DeadLetter(Struct):
+    id: str
     key: str
     client: str
     received_at: datetime
+    code: str
     reason: str
     size: int
     excerpt: str
+    replayed_at: datetime | None = None
+    replayed_by: str | None = None
+
+
+class OpenedDeadLetter(Struct):
+    dead_letter: DeadLetter
+    body: str
+    """Once it is replayed, the body that was sent. Bytes that are not UTF-8 are escaped."""
+    whole: bool
+    """False if only the start of a long body was kept."""
+
+
+class Replayed(Struct):
+    dead_letter: DeadLetter
+    replies: list[dict[str, Any]]
+    """The writer's reply to each of its commands."""
 
 
 class DeadLetters(Struct):

@@ -117,6 +117,9 @@ class Python(Interface):
         "launch.list": "list_launches",
         "key.list": "list_keys",
         "dead_letter.list": "list_dead_letters",
+        "dead_letter.get": "get_dead_letter",
+        "dead_letter.replay": "replay_dead_letter",
+        "dead_letter.discard": "discard_dead_letter",
     }
 
     def connection(self, token):
@@ -299,6 +302,9 @@ class Cli(Interface):
             "agent.list": ["agents"],
             "key.list": ["key list"],
             "dead_letter.list": ["dead-letters"],
+            "dead_letter.get": ["dead-letter show {letter}"],
+            "dead_letter.replay": ["dead-letter replay {letter} --body -"],
+            "dead_letter.discard": ["dead-letter discard {letter}"],
         }
     )
 
@@ -306,6 +312,9 @@ class Cli(Interface):
         # A plan may add edges to tasks that exist, which is more than creating tasks.
         if way.request == "project.create" and "session" in caller:
             return "FORBIDDEN"
+        # It looks the letter up first.
+        if way.request == "dead_letter.discard":
+            return ROWS["dead_letter.get"].expected[caller]
         return way.row.expected[caller]
 
     def connection(self, token):
@@ -314,7 +323,8 @@ class Cli(Interface):
 
     async def send(self, shell, way, fields):
         file = write("request.json", json.dumps(fields))
-        result = await shell.run("--json " + way.how.format(**fields, file=file))
+        line = way.how.format(**fields, file=file)
+        result = await shell.run(f"--json {line}", stdin=fields.get("body"))
         assert result.exit_code in (0, 1), result.output
         outcome = json.loads(result.stdout)["error"]["code"] if result.exit_code else "ok"
         return Answer(outcome, result.output)

@@ -7,6 +7,7 @@ import secrets
 
 from taskloom.link import Link, result_of
 from taskloom.tokens import Token
+from tests.support import eventually
 
 #: It is in every text and name of the workspace that a request does not itself carry.
 SECRET = "confidential"
@@ -88,13 +89,24 @@ class Scene:
         values |= {"fresh": f"new-{secrets.token_hex(4)}", "hash": _new_hash()}
         return _filled(fields, values)
 
-    # Tasks of the pool
-
     async def nothing(self):
         return {}
 
     async def spare_key(self):
         return {"key": Token.parse(await self.new_key("lin", "worker")).key}
+
+    async def dead_letter(self):
+        unreadable = f"{SECRET} {next(self._numbers)}"
+        await self._nats.publish((await self._link("owner")).sender.commands, unreadable.encode())
+
+        async def stored():
+            letters = (await self.read("dead_letter.list"))["dead_letters"]
+            return [each["id"] for each in letters if each["excerpt"] == unreadable]
+
+        [letter] = await eventually(stored)
+        return {"letter": letter}
+
+    # Tasks of the pool
 
     async def pending(self, by="owner", **fields):
         task = f"task-{next(self._numbers)}"

@@ -29,6 +29,7 @@ OUTCOMES = {
     "P": "PROJECT_NOT_FOUND",
     "K": "KEY_NOT_FOUND",
     "N": "ACTOR_NOT_FOUND",
+    "D": "DEAD_LETTER_NOT_FOUND",
 }
 
 # An outsider's + is about its own workspace. A session's claim also starts its task, hence the I.
@@ -103,13 +104,17 @@ actor.list          history     +   +   +   +   +   +   +   +   +   U   +
 agent.list          history     +   +   +   +   +   +   +   +   +   U   +
 launch.list         history     +   +   +   +   +   +   +   +   +   U   +
 key.list            history     F   F   F   F   +   F   F   F   F   U   +
-dead_letter.list    history     F   F   F   F   +   F   F   F   F   U   +
+dead_letter.list    dead_letter F   F   F   F   +   F   F   F   F   U   +
+dead_letter.get     dead_letter F   F   F   F   +   F   F   F   F   U   D
+dead_letter.replay  dead_letter F   F   F   F   +   F   F   F   F   U   D
+dead_letter.discard dead_letter F   F   F   F   +   F   F   F   F   U   +
 """
 
 _TASK = {"task": "$task"}
 _REASON = _TASK | {"reason": "Because"}
 _PROJECT = {"project": "$project"}
 _AGENT = {"agent": "$idle_agent"}
+_LETTER = {"letter": "$letter"}
 _DISPATCHER = {"dispatcher": "here"}
 _LAUNCH = _DISPATCHER | _TASK | {"launch": "$launch"}
 
@@ -124,6 +129,8 @@ _FIELDS = {
     **dict.fromkeys(["agent.pause", "agent.resume"], _AGENT),
     **dict.fromkeys(["task.update", "task.patch"], _TASK | {"priority": "high"}),
     **dict.fromkeys(["task.depend", "task.undepend"], _TASK | {"depends_on": ["$dependency"]}),
+    **dict.fromkeys(["dead_letter.get", "dead_letter.discard"], _LETTER),
+    "dead_letter.replay": _LETTER | {"body": '{"id": "1", "type": "task.create", "title": "New"}'},
     "task.create": {"title": "New"},
     "task.create_many": {"tasks": [{"title": "New"}]},
     "task.complete_many": {"tasks": [_TASK]},

@@ -56,13 +56,14 @@ async def interface(request, stack, tmp_path, monkeypatch):
 async def prepare(scene, other_workspace, caller, way, expected):
     """So that nothing but who the caller is can stand in the request's way."""
     row = way.row
-    changes = row.is_command and expected == "ok"
+    changes = expected == "ok" and row.given != "history"
     if caller in ("session", "reviewing session"):
         make = scene.session_at_work if caller == "session" else scene.session_in_review
         make = scene.launched if changes and row.given == "pending" else make
         session = await (make() if changes else scene.once(make))
         token = session["token"]
-        given = {"key": "any"} | session if row.is_command else await scene.once(scene.history)
+        own_task = {"key": "any"} | session
+        given = own_task if row.is_command else await scene.once(getattr(scene, row.given))
     else:
         make = getattr(scene, row.given)
         given = await (make() if changes else scene.once(make))

@@ -3,6 +3,8 @@
 import asyncio
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from types import SimpleNamespace
 
 from taskloom import limits, subjects
 from taskloom_services.foundation import streams
@@ -16,6 +18,7 @@ class Message:
     data: bytes
     network: "Network"
     headers = None
+    metadata = SimpleNamespace(timestamp=datetime.now(UTC))
 
     async def ack(self):
         await step()
@@ -73,7 +76,15 @@ class Network:
         """Whether they still come to this process."""
         return self._consumer.process is CURRENT.get()
 
-    async def publish(self, subject, data):
+    def jetstream(self, **_options):
+        """Dead letters are dropped."""
+
+        async def drop(*_, **__):
+            await step()
+
+        return SimpleNamespace(publish=drop, purge_stream=drop)
+
+    async def publish(self, subject, data, headers=None):
         await step()
         self._world.auditor.published(subject, data)
         if subject.startswith(subjects.COMMANDS):

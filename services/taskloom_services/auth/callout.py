@@ -28,7 +28,7 @@ async def answer_callouts(runtime: Runtime, issuer: Issuer) -> None:
     async with asyncio.TaskGroup() as answers:
 
         async def begin(callout: Msg) -> None:
-            answers.create_task(_answer(callout, runtime.pool, issuer))
+            runtime.closing.wait_for(answers.create_task(_answer(callout, runtime.pool, issuer)))
 
         # Every auth service answers, and the server takes the first. In a queue group, one that
         # hangs would have its share of the clients turned away.

@@ -45,7 +45,8 @@ SECTIONS: Final[Mapping[str, Mapping[str, str]]] = {
     },
     "Move tasks in and out": {"importing": "import", "exporting": "export"},
     "Administer": {
-        "workspaces": "init workspace config dead-letters",
+        "workspaces": "init workspace config",
+        "dead_letters": "dead-letters dead-letter",
         "keys": "key actors whoami",
         "completion": "completion",
     },

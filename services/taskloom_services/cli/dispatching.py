@@ -7,6 +7,7 @@ import click
 
 from taskloom_services.cli import output
 from taskloom_services.cli.server import refusing_setup_errors
+from taskloom_services.local import DISPATCHER
 
 if TYPE_CHECKING:
     from taskloom_services.dispatcher.office import Office
@@ -27,11 +28,13 @@ def dispatch(config: Path | None) -> None:
     """
     from taskloom_services.dispatcher import standalone
     from taskloom_services.foundation.logs import configure_logging
-    from taskloom_services.local.serve import run_until_signalled
+    from taskloom_services.foundation.monitoring.settings import MonitoringSettings
+    from taskloom_services.local.process import run_until_signalled
 
-    configure_logging("info")
     with refusing_setup_errors():
-        run_until_signalled(standalone.dispatch(config, _announce))
+        settings = MonitoringSettings.from_environment()
+        configure_logging(settings.log_level, settings.log_format)
+        run_until_signalled({DISPATCHER: standalone.dispatch(config, _announce)}, settings)
 
 
 def _announce(office: "Office") -> None:

@@ -11,7 +11,7 @@ import click
 from taskloom import connection, limits
 from taskloom.errors import InvalidCommand
 from taskloom.tokens import Token
-from taskloom_services.cli import layout, output, phrases
+from taskloom_services.cli import layout, output
 from taskloom_services.cli.gateway import Gateway
 from taskloom_services.cli.keys import show_credential
 from taskloom_services.cli.output import Json, Lines
@@ -83,16 +83,6 @@ def config(key: str | None, value: str | None) -> None:
     )
 
 
-@output.command("taskloom dead-letters --json")
-@click.option("-n", "--limit", type=int, default=50, metavar="N", help="At most this many.")
-def dead_letters(limit: int) -> None:
-    """List the latest command messages that could not be read."""
-    result = Gateway().query("dead_letter.list", limit=limit)
-    output.show(result, _letters)
-    if not result["dead_letters"]:
-        output.advise("There are no dead letters.")
-
-
 def _local_server() -> Json | None:
     """The local server's `connection.json`, unless TASKLOOM_URL names another server."""
     path = connection.connection_file(connection.home())
@@ -148,11 +138,3 @@ def _initialised(shown: Json) -> Lines:
         yield f"Added profiles for {', '.join(shown['agents'])}. `taskloom dispatch` runs them."
     if "token" in shown:
         yield f"Set its admin's token, shown only this once: TASKLOOM_TOKEN={shown['token']}"
-
-
-def _letters(shown: Json) -> Lines:
-    for letter in shown["dead_letters"]:
-        about = f"{phrases.count(letter['size'], 'byte')}, {phrases.when(letter['received_at'])}"
-        yield f"{output.bold(letter['key'])} {output.dim(about)}"
-        yield from layout.prose(letter["reason"])
-        yield from layout.prose(letter["excerpt"], indent="    ")

@@ -18,6 +18,7 @@ from taskloom_services.dispatcher.host.racing import unless
 from taskloom_services.dispatcher.observer import STOPPED
 from taskloom_services.dispatcher.steps import ACTIONS
 from taskloom_services.dispatcher.workplace import StepFailed, Workplace
+from taskloom_services.foundation import tracing
 from taskloom_services.foundation.concurrency import jobs
 
 _FORESEEN: Final = (StepFailed, GitError, CredentialError, OSError)
@@ -50,7 +51,9 @@ class Driver:
                 await docket.send("launch.report", **STOPPED)
                 continue
             if launch.due:
-                await self._take(launch.due)
+                about = {"task": launch.task, "launch": launch.id, "agent": launch.agent}
+                with tracing.span(f"launch {launch.due}", launch.traceparent, **about):
+                    await self._take(launch.due)
             elif launch.rests:
                 await unless(docket.until(lambda now: now.due or not now.rests), self._rest(launch))
             if launch.dispatcher is None and not news.is_set():

@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import AsyncIterator
-from typing import Final
 
 from nats.aio.client import Client as Nats
 
@@ -11,6 +10,7 @@ from taskloom.connection import configured_workspace
 from taskloom.errors import Refusal, Unauthenticated, Unavailable
 from taskloom.link import Link
 from taskloom.tokens import Token
+from taskloom_services.dispatcher import NAME
 from taskloom_services.dispatcher.desk import Desk
 from taskloom_services.dispatcher.dispatch import Dispatcher, until_cancelled
 from taskloom_services.dispatcher.equipment import config_file, equip
@@ -19,8 +19,6 @@ from taskloom_services.dispatcher.keys import as_dispatcher
 from taskloom_services.dispatcher.office import Office
 from taskloom_services.foundation.runtime import Bus, keep_running, open_bus
 from taskloom_services.foundation.settings import Settings, SetupError
-
-_NAME: Final = "dispatcher"
 
 
 async def serve(settings: Settings, url: str) -> None:
@@ -33,10 +31,10 @@ async def serve(settings: Settings, url: str) -> None:
 
         async def attempt() -> None:
             if not office.closing.is_set():
-                async with open_bus(_NAME, settings) as bus:
+                async with open_bus(NAME, settings) as bus:
                     await _dispatch(office, bus)
 
-        await until_cancelled(office, keep_running(_NAME, attempt))
+        await until_cancelled(office, keep_running(NAME, attempt))
 
 
 async def _dispatch(office: Office, bus: Bus) -> None:
@@ -54,6 +52,7 @@ async def _dispatch(office: Office, bus: Bus) -> None:
             loom = await stack.enter_async_context(as_dispatcher(office.desk, system, connect))
         except Unauthenticated:
             raise SetupError(f"There is no workspace {workspace}. Run `taskloom init`.") from None
+        bus.checks["the server"] = loom.info
         dispatcher = Dispatcher(office, loom)
         await dispatcher.follower.listen(bus, workspace)
         try:

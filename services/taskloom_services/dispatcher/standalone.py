@@ -7,12 +7,14 @@ from pathlib import Path
 from taskloom import Client, connection
 from taskloom.lifecycle import Role
 from taskloom.messages import require_role
+from taskloom_services.dispatcher import NAME
 from taskloom_services.dispatcher.desk import Desk
 from taskloom_services.dispatcher.dispatch import WAKING_EVENTS, Dispatcher, until_cancelled
 from taskloom_services.dispatcher.equipment import config_file, equip
 from taskloom_services.dispatcher.keys import as_dispatcher
 from taskloom_services.dispatcher.office import Office
 from taskloom_services.foundation.concurrency import jobs
+from taskloom_services.foundation.monitoring.health import HEALTH
 
 
 async def dispatch(named: Path | None, ready: Callable[[Office], None]) -> None:
@@ -32,6 +34,7 @@ async def dispatch(named: Path | None, ready: Callable[[Office], None]) -> None:
         else:
             require_role(role, Role.DISPATCHER, "Dispatching")
         office = Office(desk, equipment, server.url)
+        stack.enter_context(HEALTH.running(NAME, {"the server": loom.info}))
         await until_cancelled(office, _run(Dispatcher(office, loom), loom, lambda: ready(office)))
 
 

@@ -21,6 +21,7 @@ from taskloom_services.dispatcher.host.redaction import Redactor
 from taskloom_services.dispatcher.observer import report_session
 from taskloom_services.dispatcher.prompts import prompt_for
 from taskloom_services.dispatcher.workplace import StepFailed, Workplace
+from taskloom_services.foundation import tracing
 
 #: How long a profile's setup or check command may run.
 COMMAND_SECONDS: Final = 30 * 60
@@ -35,7 +36,7 @@ async def start(place: Workplace, reservation: Reservation) -> Json:
     spec = found.spec if found else await _set_up(place, reservation)
     # Also for one that was found: a crash may have come between its folder and its process.
     hosts, launch = place.office.desk.hosts, reservation.launch.id
-    host = await Host.create(hosts, launch, spec, place.environment)
+    host = await Host.create(hosts, launch, spec, place.environment | tracing.environment())
     status = await host.started()
     if status.state is State.ENDED:
         raise StepFailed(status.reason)

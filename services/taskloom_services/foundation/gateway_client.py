@@ -9,7 +9,7 @@ import time
 from typing import Any, Final
 from urllib.parse import urlsplit
 
-from taskloom import limits, tls
+from taskloom import limits, tls, tracing
 from taskloom.connection import START_HINT, Connection
 from taskloom.errors import LimitExceeded, Refusal, Unavailable
 from taskloom.request_ids import rising_id
@@ -119,6 +119,8 @@ class GatewayClient:
     ) -> Json:
         path = f"{urlsplit(self.connection.url).path}/{route}"
         headers = {"Authorization": f"Bearer {self._bearer}", "Content-Type": "application/json"}
+        if tracing.is_traceparent(traceparent := os.environ.get(tracing.VARIABLE, "")):
+            headers[tracing.HEADER] = traceparent
         link.request("POST", path, body, headers)
         link.sock.settimeout(patience)
         response = link.getresponse()

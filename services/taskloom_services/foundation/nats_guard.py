@@ -12,7 +12,7 @@ from nats.aio.client import Client
 from nats.protocol import parser
 
 _FROM_CLIENTS: Final = b"taskloom."
-_TRACEPARENT: Final = re.compile(rb"\r\ntraceparent: ?[0-9a-f-]{55}(?=\r\n)", re.IGNORECASE)
+_TRACEPARENT: Final = re.compile(rb"\r\ntraceparent: ?([0-9a-f-]{55})(?=\r\n)", re.IGNORECASE)
 
 
 def guard(connection: Client) -> None:
@@ -21,7 +21,7 @@ def guard(connection: Client) -> None:
     async def guarded(sid: int, subject: bytes, reply: bytes, data: bytes, headers: bytes) -> None:
         if headers and subject.startswith(_FROM_CLIENTS):
             kept = _TRACEPARENT.search(headers)
-            headers = b"NATS/1.0" + kept[0] + b"\r\n\r\n" if kept else b""
+            headers = b"NATS/1.0\r\ntraceparent: %b\r\n\r\n" % kept[1] if kept else b""
         await process(sid, _decodable(subject), _decodable(reply), data, headers)
 
     connection._process_msg = guarded  # type: ignore[method-assign]

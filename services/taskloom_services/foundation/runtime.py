@@ -5,6 +5,7 @@ import contextlib
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Final, NoReturn
 
 import asyncpg
@@ -22,11 +23,14 @@ from nats.js.api import ConsumerConfig
 from taskloom import tls
 from taskloom.session import PING_SECONDS, close_nats
 from taskloom_services.foundation import database
+from taskloom_services.foundation.closing import Closing
+from taskloom_services.foundation.monitoring.health import HEALTH, Checks
+from taskloom_services.foundation.monitoring.settings import MonitoringSettings
 from taskloom_services.foundation.nats_guard import guard
 from taskloom_services.foundation.primary import on_primary
 from taskloom_services.foundation.schema import migrate
 from taskloom_services.foundation.settings import Settings, SetupError
-from taskloom_services.foundation.streams import declare_streams
+from taskloom_services.foundation.streams import COMMANDS, declare_streams
 
 RESTART_SECONDS: Final = (0.05, 1.0)
 HEARTBEAT_SECONDS: Final = 5
@@ -48,6 +52,10 @@ class Bus:
     broker: NatsBroker
     nats: Client
     disconnected: asyncio.Event
+    monitoring: MonitoringSettings
+    closing: Closing
+    checks: Checks
+    """What the service needs in order to be ready."""
 
     @property
     def jetstream(self) -> JetStreamContext:
@@ -55,7 +63,9 @@ class Bus:
 
     async def subscribe(self, subject: str, handler: Handler, *, queue: str = "") -> None:
         """Handle core NATS messages, one at a time."""
-        await self._start(self.broker.subscriber(subject, queue=queue, no_reply=True), handler)
+        subscriber = self.broker.subscriber(subject, queue=queue, no_reply=True)
+        await self._start(subscriber, handler)
+        self.closing.steps.append(partial(_drain, subscriber))
 
     async def consume(
         self, stream: str, subject: str, config: ConsumerConfig, handler: Handler
@@ -103,6 +113,7 @@ class Runtime(Bus):
     pool: database.Pool
 
     async def declare_streams(self) -> None:
+        self.checks["JetStream"] = partial(self.jetstream.stream_info, COMMANDS)
         await declare_streams(self.jetstream, self.partitions, self.settings.stream_replicas)
 
 
@@ -129,8 +140,11 @@ async def run_service(name: str, service: Service, settings: Settings) -> None:
         partitions = await migrate(settings)
         async with open_bus(name, settings) as bus:
             pool = await database.create_pool(settings.dsn, name)
+            bus.checks["Postgres"] = partial(pool.execute, "SELECT")
             try:
-                await service(Runtime(**vars(bus), partitions=partitions, pool=pool))
+                await bus.closing.run(
+                    service(Runtime(**vars(bus), partitions=partitions, pool=pool))
+                )
             finally:
                 pool.terminate()
 
@@ -163,6 +177,7 @@ async def keep_running(name: str, attempt: Callable[[], Awaitable[None]]) -> Non
 
 @contextlib.asynccontextmanager
 async def open_bus(name: str, settings: Settings) -> AsyncIterator[Bus]:
+    monitoring = MonitoringSettings.from_environment()
     disconnected = asyncio.Event()
 
     async def on_disconnect() -> None:
@@ -193,8 +208,11 @@ async def open_bus(name: str, settings: Settings) -> AsyncIterator[Bus]:
     guard(connection)
     try:
         await app.start()
-        log.info("started")
-        yield Bus(name, settings, broker, connection, disconnected)
+        closing = Closing(monitoring.finish_seconds)
+        checks: Checks = {"NATS": partial(_ping, connection)}
+        with HEALTH.running(name, checks):
+            log.info("started")
+            yield Bus(name, settings, broker, connection, disconnected, monitoring, closing, checks)
     finally:
         await _stop(app, connection)
 
@@ -204,6 +222,18 @@ async def _stop(app: FastStream, connection: Client) -> None:
         async with asyncio.timeout(CLOSE_SECONDS):
             await app.stop()
     await close_nats(connection)
+
+
+async def _ping(connection: Client) -> None:
+    if not connection.is_connected:
+        raise ConnectionError("the connection to NATS was lost")
+    await connection.flush()
+
+
+async def _drain(subscriber: Any) -> None:
+    """Leave its queue group, and handle what the server had sent by then."""
+    subscription, subscriber.subscription = subscriber.subscription, None
+    await subscription.drain()
 
 
 async def _raw_message(message: StreamMessage[Msg]) -> Msg:

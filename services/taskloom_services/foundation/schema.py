@@ -4,6 +4,8 @@ import logging
 from pathlib import Path
 from typing import Final
 
+import asyncpg
+
 from taskloom_services.foundation import database
 from taskloom_services.foundation.settings import Settings, SetupError
 
@@ -11,11 +13,19 @@ MIGRATIONS: Final = Path(__file__).with_name("migrations")
 OLDEST_POSTGRES: Final = 14
 
 _MIGRATION_LOCK: Final = 0x7461736B6C6F6F6D  # "taskloom"
+_SESSION: Final = {
+    # A process that hangs while it holds the lock would keep every other from starting.
+    "idle_session_timeout": "10s",
+    "idle_in_transaction_session_timeout": "10s",
+    # A role's own limits must not cut short a long migration, or the wait for one.
+    "statement_timeout": "0",
+    "lock_timeout": "0",
+}
 
 
 async def migrate(settings: Settings) -> int:
     """Apply what is missing, and return the installation's number of partitions."""
-    connection = await database.connect(settings.dsn, "migrations")
+    connection = await database.connect(settings.dsn, "migrations", **_SESSION)
     try:
         if connection.get_server_version().major < OLDEST_POSTGRES:
             raise SetupError(f"Taskloom needs Postgres {OLDEST_POSTGRES} or newer.")
@@ -53,7 +63,15 @@ async def _applied(connection: database.Connection) -> set[str]:
 
 
 async def _apply(connection: database.Connection) -> None:
-    from pogo_core.util import migrate  # Late: most starts have nothing to apply.
+    # Late: most starts have nothing to apply.
+    from pogo_core.error import BadMigrationError
+    from pogo_core.util import migrate
 
     quiet = logging.Logger("migrations", logging.ERROR)
-    await migrate.apply(connection, MIGRATIONS, schema_name="public", logger=quiet)  # type: ignore[arg-type]
+    try:
+        await migrate.apply(connection, MIGRATIONS, schema_name="public", logger=quiet)  # type: ignore[arg-type]
+    except (BadMigrationError, asyncpg.PostgresError) as error:
+        cause = error.__cause__ or error
+        if isinstance(cause, database.OUTAGES):
+            raise cause from None
+        raise SetupError(f"Cannot set up the database: {cause}.") from error

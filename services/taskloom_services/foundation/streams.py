@@ -15,8 +15,8 @@ DEAD_LETTERS: Final = "DEAD_LETTERS"
 #: From the reader to the projector: a query is waiting for a board to catch up.
 BOARD_WANTED: Final = "taskloom.projector.wanted"
 
-DEAD_LETTERS_KEPT: Final = 100
 COMMANDS_BYTES: Final = 512 * limits.MIB
+DEAD_LETTERS_BYTES: Final = 256 * limits.MIB
 EVENTS_BYTES: Final = 256 * limits.MIB
 
 _HOUR: Final = 60 * 60
@@ -27,8 +27,8 @@ def partition_prefix(partition: int | str) -> str:
     return f"taskloom.partitions.{partition}"
 
 
-def dead_letters(workspace: str) -> str:
-    return f"taskloom.dead.{workspace}"
+def dead_letters(workspace: str, letter: str = "*") -> str:
+    return f"taskloom.dead.{workspace}.{letter}"
 
 
 def stream_configs(partitions: int, replicas: int) -> list[StreamConfig]:
@@ -66,7 +66,8 @@ def stream_configs(partitions: int, replicas: int) -> list[StreamConfig]:
         StreamConfig(
             name=DEAD_LETTERS,
             subjects=[dead_letters("*")],
-            max_msgs_per_subject=DEAD_LETTERS_KEPT,
+            max_msgs_per_subject=1,
+            max_bytes=DEAD_LETTERS_BYTES,
             max_age=30 * 24 * _HOUR,
             num_replicas=replicas,
         ),

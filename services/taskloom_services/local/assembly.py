@@ -9,7 +9,7 @@ from taskloom_services.foundation.settings import Settings, SetupError
 from taskloom_services.local import SERVICES, Progress
 from taskloom_services.local.home import Home, Ports
 from taskloom_services.local.nats import Nats
-from taskloom_services.local.ports import bind_error, free_port
+from taskloom_services.local.ports import LOOPBACK, bind_error, free_port, http_url
 from taskloom_services.local.postgres import Postgres
 from taskloom_services.local.program import Program
 from taskloom_services.local.services import service_program
@@ -49,9 +49,12 @@ class Assembly:
 
         # The writer has a process to itself, so that no query or request delays a commit.
         others = [name for name in SERVICES if name != "writer"]
+        monitor = free_port(avoid=[ports.gateway, ports.nats, ports.postgres])
+        as_writer = chosen | {"monitor_host": LOOPBACK, "monitor_port": monitor}
+        as_others = chosen | {"monitor_writer_url": http_url(LOOPBACK, monitor)}
         services = [
-            service_program("writer", ["writer"], home.folder, chosen),
-            service_program("services", others, home.folder, chosen),
+            service_program("writer", ["writer"], home.folder, as_writer),
+            service_program("services", others, home.folder, as_others),
         ]
         effective = LocalSettings.model_validate(settings.model_dump() | chosen)
         return cls(effective, servers, services, postgres_origin, nats_origin)

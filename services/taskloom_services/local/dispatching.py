@@ -45,6 +45,7 @@ class Dispatching:
             "nats_url": ",".join(settings.nats_servers),
             "port": settings.port,
             "dispatch_config": self.config,
+            "monitor_port": "",  # An inherited one is the gateway's.
         }
         since = datetime.now(UTC)
         await family.start([service_program("dispatcher", ["dispatcher"], settings.home, chosen)])

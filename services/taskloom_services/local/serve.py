@@ -1,23 +1,18 @@
 """Running services in this process: what `taskloom serve` does."""
 
-import asyncio
-import contextlib
 import gc
-import signal
 import sys
 from collections.abc import Coroutine, Sequence
-from functools import cache
 from importlib import import_module
 from typing import Any, Final
 
-import uvloop
-
-from taskloom_services.foundation.concurrency import never_lose_cancellations, together
-from taskloom_services.foundation.logs import configure_logging
+from taskloom_services.foundation.logs import LogFormat, configure_logging
+from taskloom_services.foundation.monitoring.settings import MonitoringSettings
 from taskloom_services.foundation.runtime import Service, run_service
 from taskloom_services.foundation.settings import Settings, SetupError
 from taskloom_services.local import DISPATCHER
 from taskloom_services.local.ports import gateway_url
+from taskloom_services.local.process import run_until_signalled
 from taskloom_services.local.settings import LocalSettings
 
 #: A batch allocates many objects and no cycles, so frequent collections only waste time. But each
@@ -32,27 +27,15 @@ def load_service(name: str) -> Service:
     return service
 
 
-def serve(names: Sequence[str], settings: Settings) -> None:
+def serve(names: Sequence[str], settings: Settings, log_format: LogFormat | None = None) -> None:
     """Run the named services until SIGINT or SIGTERM."""
-    configure_logging(settings.log_level)
-    services = [_run(name, settings) for name in names]
+    monitoring = MonitoringSettings.from_environment()
+    configure_logging(monitoring.log_level, monitoring.log_format or log_format)
+    services = {name: _run(name, settings) for name in dict.fromkeys(names)}
     gc.freeze()
     gc.set_threshold(*GC_THRESHOLDS)
     sys.setswitchinterval(THREAD_SWITCH_SECONDS)
-    run_until_signalled(together(*services))
-
-
-def run_until_signalled(work: Coroutine[Any, Any, None]) -> None:
-    async def main() -> None:
-        running = asyncio.create_task(work)
-        stop_once = cache(running.cancel)  # A second cancellation would cut an orderly stop short.
-        for signal_number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(signal_number, stop_once)
-        with contextlib.suppress(asyncio.CancelledError):
-            await running
-
-    never_lose_cancellations()
-    uvloop.run(main())
+    run_until_signalled(services, monitoring)
 
 
 def _run(name: str, settings: Settings) -> Coroutine[Any, Any, None]:
@@ -65,6 +48,7 @@ def _run(name: str, settings: Settings) -> Coroutine[Any, Any, None]:
 
 if __name__ == "__main__":
     try:
-        serve(sys.argv[1:], LocalSettings.from_environment())
+        # A child of `taskloom up`, which shows the end of its log to people.
+        serve(sys.argv[1:], LocalSettings.from_environment(), "text")
     except SetupError as error:
         sys.exit(str(error))

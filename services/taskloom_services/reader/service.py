@@ -12,6 +12,7 @@ from nats.aio.msg import Msg
 
 from taskloom import limits, overview, queries, subjects, transfer
 from taskloom.errors import Internal, Refusal
+from taskloom.link import wait_seconds
 from taskloom.messages import QUERIES, failure, read_message, request_id, require_role, success
 from taskloom.subjects import Sender
 from taskloom.wire import to_json
@@ -21,6 +22,7 @@ from taskloom_services.foundation.runtime import Runtime, is_outage
 from taskloom_services.reader import (
     brief,
     cards,
+    dead_letters,
     exports,
     history,
     listing,
@@ -57,7 +59,10 @@ ANSWERS: Final[Mapping[type[queries.Query], Callable[[Context, Any], Awaitable[o
     queries.GetWorkspace: workspaces.workspace,
     queries.ListActors: workspaces.list_actors,
     queries.ListKeys: workspaces.list_keys,
-    queries.ListDeadLetters: workspaces.list_dead_letters,
+    queries.ListDeadLetters: dead_letters.list_letters,
+    queries.GetDeadLetter: dead_letters.get,
+    queries.ReplayDeadLetter: dead_letters.replay,
+    queries.DiscardDeadLetter: dead_letters.discard,
     overview.ListCards: cards.board_cards,
     overview.GetGraph: cards.project_graph,
     overview.GetTimeline: trends.timeline,
@@ -105,7 +110,10 @@ class Reader:
 
         self._in_hand.add(name)
         self._bytes_in_hand[sender.workspace] += size
-        self._group.create_task(self._handle(sender, requests, is_array)).add_done_callback(let_go)
+        job = self._group.create_task(self._handle(sender, requests, is_array))
+        job.add_done_callback(let_go)
+        if not any(wait_seconds(raw) for raw in requests if isinstance(raw, dict)):
+            self._runtime.closing.wait_for(job)
 
     async def _handle(self, sender: Sender, requests: list[object], is_array: bool) -> None:
         nats = self._runtime.nats

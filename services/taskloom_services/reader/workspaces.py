@@ -8,7 +8,7 @@ from msgspec import Raw
 from taskloom import queries
 from taskloom.commands import WorkspaceSettings
 from taskloom.results import Actor, Board, Workspace
-from taskloom_services.foundation import dead_letters, streams
+from taskloom_services.foundation import streams
 from taskloom_services.foundation.database import sql
 from taskloom_services.foundation.keys import key_from_row
 from taskloom_services.reader.context import Context, Result
@@ -54,8 +54,3 @@ async def list_actors(context: Context, _query: queries.ListActors) -> Result:
 async def list_keys(context: Context, _query: queries.ListKeys) -> Result:
     rows = await context.pool.fetch(_KEYS, context.workspace)
     return {"keys": [key_from_row(row) for row in rows]}
-
-
-async def list_dead_letters(context: Context, query: queries.ListDeadLetters) -> Result:
-    letters = await dead_letters.list_dead_letters(context.nats, context.workspace)
-    return {"dead_letters": letters[-query.limit :]}

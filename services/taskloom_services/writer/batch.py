@@ -17,6 +17,7 @@ from taskloom.messages import failure
 from taskloom.results import Key
 from taskloom.subjects import SYSTEM
 from taskloom_services.foundation.replies import fitting
+from taskloom_services.writer import mail
 from taskloom_services.writer.commit import Commit
 from taskloom_services.writer.decisions import missing
 from taskloom_services.writer.decisions.claims import pool_of
@@ -156,11 +157,11 @@ class Batch:
             if earlier is not None:
                 return earlier
         except errors.IdempotencyConflict as conflict:
-            return failure(item.id, conflict)
+            return mail.refusal(item, conflict)
         try:
             return self._apply(item, looks)
         except errors.Refusal as refusal:
-            reply = failure(item.id, refusal)
+            reply = mail.refusal(item, refusal)
             if len(reply) > self._reply_limit // 2:
                 refusal.details = {}
                 reply = failure(item.id, refusal)
@@ -168,10 +169,11 @@ class Batch:
         except (Missing, TakesLong):
             raise
         except Exception:
+            workspace, trace = item.envelope.sender.workspace, item.envelope.traceparent
             log.exception(
-                "a decision failed", workspace=item.envelope.sender.workspace, command=item.id
+                "a decision failed", workspace=workspace, command=item.id, traceparent=trace
             )
-            return failure(item.id, errors.Internal.logged())
+            return mail.refusal(item, errors.Internal.logged())
 
     def _earlier_outcome(self, item: Item) -> bytes | None:
         """A repeat gets the first reply, even from a key that has been revoked since."""
@@ -195,6 +197,7 @@ class Batch:
         if isinstance(command, errors.Refusal):
             raise command
         turn = Turn(ledger, caller, self._now, self._up_since, looks)
+        turn.traceparent = item.envelope.traceparent
         result = decide(turn, command)
         reply = fitting(write_reply(command, turn, result), self._reply_limit)
         if type(command) is commands.ClaimNext and command.wait_seconds and not result["tasks"]:

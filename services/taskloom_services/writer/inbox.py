@@ -18,6 +18,7 @@ from taskloom.messages import COMMANDS, DELIVERY_FIELDS, request_id
 from taskloom.subjects import Sender
 from taskloom.waking import set_within
 from taskloom.wire import UNENCODABLE
+from taskloom_services.foundation.tracing import Span
 
 #: Beyond this much, only the stream keeps the bodies of a workspace's waiting messages.
 HELD_BYTES: Final = limits.MESSAGE_BYTES
@@ -66,6 +67,10 @@ class Inbox:
                 unless.add_done_callback(lambda _: filled.set())
             await set_within(filled, seconds)
 
+    def clear(self) -> None:
+        self._letters.clear()
+        self.bytes = 0
+
     def take(self) -> list[Letter]:
         """Whatever has queued up, or part of a long queue: the rest is decided while it commits."""
         least, most = BATCH_BYTES
@@ -85,6 +90,12 @@ class Envelope(Struct, eq=False):
     is_array: bool
     replies: list[bytes]
     unanswered: int
+    body: bytes = b""
+    """The message as it came, from which a dead letter is cut."""
+    failed: list[int] | None = None
+    """The positions of the requests that the server failed on."""
+    span: "Span | None" = None
+    traceparent: str | None = None
 
 
 class Item(Struct, eq=False):

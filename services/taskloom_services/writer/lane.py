@@ -18,7 +18,6 @@ from nats.aio.msg import Msg
 
 from taskloom import limits
 from taskloom.errors import Internal
-from taskloom.messages import failure
 from taskloom_services.foundation.concurrency import jobs
 from taskloom_services.foundation.database import Pool
 from taskloom_services.foundation.runtime import is_outage
@@ -70,17 +69,22 @@ class Lane:
         self._undecided: deque[Item] = deque()
         self._unacknowledged: list[Msg] = []
         self._failed = False
+        self.idle = asyncio.Event()
+        """Set while it has no command in hand but waiting claims."""
+        self.idle.set()
 
     async def run_until_idle(self) -> None:
         ahead = None
         async with jobs() as group:
             while ahead or self._undecided or await self._wait_for_work():
+                self.idle.clear()
                 ahead = await self._step(group, ahead or await self._decide_next())
 
     async def _wait_for_work(self) -> bool:
         """Until there is a message or a waiting claim's time is up. False if neither comes."""
         if self.inbox:
             return True
+        self.idle.set()
         deadline = self._waiters.next_deadline()
         seconds = (deadline - datetime.now(UTC)).total_seconds() if deadline else IDLE_SECONDS
         with self._cache.resting(self._store):
@@ -175,7 +179,7 @@ class Lane:
             await self._land(alone, commit)
         if self._failed:
             self._recover()
-            await self._answer(item, failure(item.id, Internal.logged()))
+            await self._answer(item, mail.refusal(item, Internal.logged()))
 
     @contextlib.contextmanager
     def _noting_failure(self) -> Iterator[None]:

@@ -21,9 +21,12 @@ class PartitionWriter:
         self._shared = Shared(partition, fence.pool, nats, relay, Cache(), Uptime())
         self._lanes: dict[str, Lane] = {}
         self._unstarted = asyncio.Queue[str]()
+        self._finishing = False
 
     async def receive(self, message: Msg) -> None:
         """Never waits for room, because every workspace's messages arrive through here."""
+        if self._finishing:
+            return
         workspace = mail.workspace_of(message, self._shared.partition)
         if workspace not in self._lanes:
             self._lanes[workspace] = Lane(workspace, self._shared)
@@ -43,6 +46,19 @@ class PartitionWriter:
             group.create_task(self._pulse())
             while True:
                 group.create_task(self._serve(await self._unstarted.get()))
+
+    async def finish(self) -> None:
+        """Answer the batches in hand, and publish their events. The stream keeps the rest."""
+        self._finishing = True
+        lanes = list(self._lanes.values())
+        for lane in lanes:
+            lane.inbox.clear()
+        for lane in lanes:
+            await lane.idle.wait()
+        relay = self._shared.relay
+        await relay.record()
+        await relay.resume(self._shared.partition)
+        await relay.record()
 
     async def _serve(self, workspace: str) -> None:
         lane = self._lanes[workspace]

@@ -55,7 +55,7 @@ async def _write(runtime: Runtime, partition: int, fence: Fence) -> None:
         await fence.pool.execute(_WAIT_FOR_REPLICAS)
         await relay.resume(partition)
         consumer = Consumer(runtime, partition, on_break=writer.note_break)
-        async with consumer.delivering(writer.receive):
+        async with consumer.delivering(writer.receive), runtime.closing.step(writer.finish):
             log.info("took over", partition=partition)
             while True:
                 # Its flush is never answered if we move to another node meanwhile.

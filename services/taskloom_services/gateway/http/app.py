@@ -5,6 +5,7 @@ import asyncio
 from fastapi import FastAPI
 from starlette.routing import Route
 
+from taskloom_services.foundation import tracing
 from taskloom_services.foundation.runtime import Runtime
 from taskloom_services.gateway.access import Access
 from taskloom_services.gateway.audience import Audience
@@ -14,6 +15,7 @@ from taskloom_services.gateway.hosts import OwnHosts
 from taskloom_services.gateway.http import documents, health, messages, metrics, resources, streams
 from taskloom_services.gateway.http.problems import answer_errors_as_problems
 from taskloom_services.gateway.http.shutdown import AnsweredAtShutdown
+from taskloom_services.gateway.http.traces import Traced
 from taskloom_services.gateway.mcp.http import Endpoint
 
 
@@ -27,11 +29,14 @@ def create_app(runtime: Runtime, access: Access) -> FastAPI:
     answer_errors_as_problems(app)
     app.add_middleware(AnsweredAtShutdown)
     app.add_middleware(metrics.Measured)
+    if tracing.is_on():
+        app.add_middleware(Traced)
     app.include_router(messages.router)
     app.include_router(resources.router())
     app.include_router(streams.router)
     app.include_router(health.router)
-    app.include_router(metrics.router)
+    if runtime.monitoring.monitor_port is None:
+        app.include_router(metrics.router)
     app.include_router(documents.router)
     app.include_router(sign_in.router)
     app.router.routes.append(Route("/mcp", mcp))

@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from taskloom.errors import Unavailable
+from taskloom_services.foundation.monitoring.health import HEALTH, READY
 from taskloom_services.gateway.http.exchange import json_response, runtime_of
 
 router = APIRouter()
@@ -16,9 +17,8 @@ async def alive() -> Response:
 
 @router.get("/readyz")
 async def ready(request: Request) -> Response:
-    """Postgres and NATS can be reached."""
-    runtime = runtime_of(request)
-    await runtime.pool.execute("SELECT")
-    if not runtime.nats.is_connected:
-        raise Unavailable("The server cannot reach NATS.", "Try again shortly.")
+    """Postgres and NATS can be reached, and the gateway is not stopping."""
+    state = await HEALTH.state(runtime_of(request).name)
+    if state != READY:
+        raise Unavailable(f"The gateway is not ready: {state}.", "Try again shortly.")
     return json_response({"ok": True})

@@ -4,9 +4,12 @@ import time
 from http import HTTPStatus
 from typing import Final
 
-from fastapi import APIRouter, Response
-from prometheus_client import CONTENT_TYPE_LATEST, Counter, Gauge, Histogram, generate_latest
+from fastapi import APIRouter, Request, Response
+from prometheus_client import Counter, Gauge, Histogram
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from taskloom_services.foundation.monitoring.listener import scrape
+from taskloom_services.foundation.monitoring.metrics import LATENCY_BUCKETS
 
 REQUESTS: Final = Counter(
     "taskloom_http_requests", "Requests that were answered.", ["method", "route", "status"]
@@ -15,7 +18,7 @@ LATENCY: Final = Histogram(
     "taskloom_http_request_seconds",
     "The time until the response began.",
     ["method", "route"],
-    buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30),
+    buckets=LATENCY_BUCKETS,
 )
 REFUSALS: Final = Counter("taskloom_http_refusals", "Requests that were refused.", ["code"])
 OPEN_STREAMS: Final = Gauge("taskloom_http_open_streams", "Event streams that are open.")
@@ -24,9 +27,9 @@ router = APIRouter()
 
 
 @router.get("/metrics")
-async def metrics() -> Response:
-    """Read the gateway's metrics."""
-    return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
+async def metrics(request: Request) -> Response:
+    """Read the metrics. With TASKLOOM_MONITOR_PORT set, only that port has them."""
+    return await scrape(request)
 
 
 class Measured:
@@ -52,7 +55,11 @@ class Measured:
             raise
 
 
+def route_of(scope: Scope) -> str:
+    return getattr(scope.get("route"), "path", "other")
+
+
 def _record(scope: Scope, status: int, began: float) -> None:
-    template = getattr(scope.get("route"), "path", "other")
+    template = route_of(scope)
     REQUESTS.labels(scope["method"], template, int(status)).inc()
     LATENCY.labels(scope["method"], template).observe(time.perf_counter() - began)

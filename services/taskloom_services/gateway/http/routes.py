@@ -41,6 +41,7 @@ class Route:
 _TASK: Final = "/v1/tasks/{task}"
 _PROJECT: Final = "/v1/projects/{project}"
 _LAUNCH: Final = f"{_TASK}/launches/{{launch}}"
+_LETTER: Final = "/v1/dead-letters/{letter}"
 _CHOSEN_ID: Final = {"id": "task"}
 _ASSIGNMENT: Final = {"assigned_to": "assign_to"}
 _EVENT_TYPE: Final = {"type": "event_type"}
@@ -112,6 +113,9 @@ ROUTES: Final = [
           creates=True, location="/v1/keys/{key}"),
     Route("DELETE", "/v1/keys/{key}",         commands.RevokeKey),
     Route("GET",    "/v1/dead-letters",       queries.ListDeadLetters),
+    Route("GET",    _LETTER,                  queries.GetDeadLetter),
+    Route("DELETE", _LETTER,                  queries.DiscardDeadLetter),
+    Route("POST",   f"{_LETTER}/replay",      queries.ReplayDeadLetter),
 ]
 # fmt: on
 

@@ -25,6 +25,7 @@ from taskloom_services.writer.decisions.sessions import (
 )
 from taskloom_services.writer.decisions.sessions.follow import follow
 from taskloom_services.writer.decisions.sessions.guards import check_session_key
+from taskloom_services.writer.decisions.sessions.traces import trace_launches
 from taskloom_services.writer.decisions.turn import Result, Turn
 
 DECISIONS: Final[Mapping[type[commands.Command], Callable[[Turn, Any], Result]]] = {
@@ -88,4 +89,6 @@ def decide(turn: Turn, command: commands.Command) -> Result:
     result = DECISIONS[type(command)](turn, command)
     if turn.ledger.agents or turn.administration:
         follow(turn)
+        if turn.traceparent:
+            trace_launches(turn)
     return result

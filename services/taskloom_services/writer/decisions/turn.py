@@ -24,7 +24,7 @@ class TakesLong(Exception):
     """The decision has used up its looks. Its caller runs it again where it holds up nobody."""
 
 
-class _CloudEvent(Struct, gc=False):
+class _CloudEvent(Struct, gc=False, omit_defaults=True):
     """`taskloom.Event`, in the form that is the fastest to make and to write."""
 
     specversion: str
@@ -34,6 +34,7 @@ class _CloudEvent(Struct, gc=False):
     subject: str
     time: datetime
     data: dict[str, Any]
+    traceparent: str | None = None
 
 
 class Turn:
@@ -47,6 +48,7 @@ class Turn:
         self.now = now
         self.up_since = up_since
         """Since when the server has been taking commands without a break."""
+        self.traceparent: str | None = None
         self.seq = ledger.seq
         self.next_number = ledger.next_number
         self.administration: list[Administration] = []
@@ -191,7 +193,11 @@ class Turn:
         data["seq"] = self.seq
         data["actor"] = self.caller.actor
         source, number = self.ledger.source, str(self.seq)
-        self._events.append(_CloudEvent("1.0", number, source, event_type, subject, self.now, data))
+        self._events.append(
+            _CloudEvent(
+                "1.0", number, source, event_type, subject, self.now, data, self.traceparent
+            )
+        )
         return data
 
     def aside(self) -> "Turn":
