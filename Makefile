@@ -49,9 +49,11 @@ format: install
 	$(BIN)/ruff format .
 	$(BIN)/python $(WEB)/build.py run --silent format
 
+# For options: make bench ARGS=--help
 bench: install
-	$(BIN)/python -m benchmarks
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --group bench
+	$(BIN)/python -m benchmarks $(ARGS)
 
 lock:
 	$(BIN)/uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 \
-		pyproject.toml --group dev --output-file constraints.txt
+		pyproject.toml --group dev --group bench --output-file constraints.txt

@@ -1,57 +1,48 @@
-"""Runs each side in turn on one Postgres, and prints medians, spread and the ratio."""
+"""Measures Taskloom, with its peers beside it, and prints medians, spread and ratios."""
 
 import argparse
 import asyncio
 import os
 import platform
+from importlib import import_module
+from pathlib import Path
 
-from benchmarks.command_line import command_line
-from benchmarks.dashboard import dashboard
-from benchmarks.dispatch import dispatch
-from benchmarks.importing import SIZES, time_import
-from benchmarks.latency import WORKSPACE_SIZES, latency
 from benchmarks.peers.compare import compare
 from benchmarks.peers.scenarios import SCENARIOS
-from benchmarks.viewers import viewers
 
-PARTS = (*SCENARIOS, "cli", "import", "latency", "viewers", "dashboard", "dispatch")
-
-
-async def importing() -> None:
-    print("import: one run for each size, on a new server", flush=True)
-    for size in SIZES:
-        timing = await time_import(size)
-        print(
-            f"  {size:>7,} tasks {timing.import_seconds:6.1f} s {timing.peak_megabytes:5.0f} MB,"
-            f" another workspace waits up to {timing.longest_wait_seconds * 1000:.0f} ms;"
-            f" export {timing.export_seconds:.1f} s",
-            flush=True,
-        )
+#: Each is a module with a coroutine of the same name.
+USUAL = ("command_line", "graphs", "resting", "importing", "viewers", "dashboard", "dispatch")
+LONG = ("latency", "scale", "sizing", "failover", "soak")
 
 
-async def main() -> None:
+async def run(part: str) -> float | None:
+    """For a part with a peer: how many times as fast Taskloom is."""
+    if part in SCENARIOS:
+        return await compare(part)
+    return await getattr(import_module(f"benchmarks.{part}"), part)()
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("--only", choices=PARTS)
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--sizes", type=int, nargs="+", default=WORKSPACE_SIZES, help="for latency")
+
+    parser.add_argument(
+        "parts",
+        nargs="*",
+        metavar="PART",
+        help=f"The default is {', '.join((*SCENARIOS, *USUAL))}. The long ones: {', '.join(LONG)}",
+    )
+    parser.add_argument(
+        "--chart", type=Path, metavar="FILE", help="Draw the ratios to the peers, as SVG"
+    )
     options = parser.parse_args()
+    if unknown := set(options.parts) - {*SCENARIOS, *USUAL, *LONG}:
+        parser.error(f"there is no part {', '.join(sorted(unknown))}")
     load = os.getloadavg()[0]
     print(f"Python {platform.python_version()}, {os.cpu_count()} cores, load {load:.1f}")
-    for name in SCENARIOS:
-        if options.only in (None, name):
-            await compare(name, options.rounds)
-    if options.only in (None, "cli"):
-        await command_line()
-    if options.only in (None, "import"):
-        await importing()
-    if options.only in (None, "latency"):
-        await latency(options.sizes)
-    if options.only in (None, "viewers"):
-        await viewers()
-    if options.only in (None, "dashboard"):
-        await dashboard()
-    if options.only in (None, "dispatch"):
-        await dispatch()
+    leads = {part: asyncio.run(run(part)) for part in options.parts or (*SCENARIOS, *USUAL)}
+    if options.chart:
+        draw = import_module("benchmarks.chart").draw
+        draw({part: lead for part, lead in leads.items() if lead}, options.chart)
 
 
-asyncio.run(main())
+main()

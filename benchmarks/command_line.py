@@ -65,7 +65,8 @@ class Backlog:
             file.write_text(_BACKLOG_TASK.format(number))
 
 
-async def command_line(runs: int = COMMAND_RUNS) -> None:
+async def command_line(runs: int = COMMAND_RUNS) -> float:
+    """Returns how many times as fast as Backlog.md the command with the least lead is."""
     print(f"command line: {TASKS} tasks, median of {runs} runs, from start to exit", flush=True)
     programs = await install_node_tools(_BACKLOG_PROJECT)
     timings = defaultdict(list)
@@ -81,11 +82,14 @@ async def command_line(runs: int = COMMAND_RUNS) -> None:
         for _ in range(UP_RUNS):
             await home.run("down")
             starts.append(await _timed(home.up()))
+    ratios = []
     for name, pairs in timings.items():
         ours, theirs = zip(*pairs, strict=True)
         ratio = statistics.median(ours) / statistics.median(theirs)
+        ratios.append(ratio)
         print(f"  {name:<10}{_spread(ours)}   Backlog.md {_spread(theirs)}   ratio {ratio:.2f}")
     print(f"  {'up':<10}{_spread(starts)}")
+    return 1 / max(ratios)
 
 
 async def _fill(home: Home) -> None:

@@ -54,6 +54,18 @@ def issues(count: int) -> Iterator[dict[str, object]]:
         }
 
 
+async def importing() -> None:
+    print("import: one run for each size, on a new server", flush=True)
+    for size in SIZES:
+        timing = await time_import(size)
+        print(
+            f"  {size:>7,} tasks {timing.import_seconds:6.1f} s {timing.peak_megabytes:5.0f} MB,"
+            f" another workspace waits up to {timing.longest_wait_seconds * 1000:.0f} ms;"
+            f" export {timing.export_seconds:.1f} s",
+            flush=True,
+        )
+
+
 async def time_import(count: int) -> Timing:
     async with taskloom_up() as home:
         file = home.folder / "issues.jsonl"

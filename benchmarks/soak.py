@@ -5,14 +5,12 @@ plan and leaves. Every half minute the visitors move to a new workspace. The fir
 throughout.
 """
 
-import argparse
 import asyncio
 import contextlib
 import time
 from collections.abc import AsyncIterator
 
 import httpx
-import uvloop
 
 from benchmarks.cpu import CpuMeter
 from benchmarks.memory import mebibytes
@@ -96,7 +94,7 @@ async def report(home: Home, minutes: int) -> None:
         print(f"{minute:6}{sizes}{used / 60:10.0%}", flush=True)
 
 
-async def soak(minutes: int) -> None:
+async def soak(minutes: int = 20) -> None:
     async with (
         taskloom_up() as home,
         _connect(home, home.connection["token"]) as first,
@@ -105,9 +103,3 @@ async def soak(minutes: int) -> None:
         group.create_task(steady(first, 60 * minutes))
         group.create_task(visitors(home, first, 60 * minutes))
         group.create_task(report(home, minutes))
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.soak", description=__doc__)
-    parser.add_argument("--minutes", type=int, default=20)
-    uvloop.run(soak(parser.parse_args().minutes))

@@ -10,10 +10,11 @@ from benchmarks.peers.scenarios import SCENARIOS
 from benchmarks.servers import SharedPostgres, shared_postgres
 
 SIDES = ("taskloom", "pgqueuer")
+ROUNDS = 5
 
 
-async def compare(name: str, rounds: int, sides: tuple[str, ...] = SIDES) -> dict[str, list[float]]:
-    """Each side's figure in each round."""
+async def compare(name: str, rounds: int = ROUNDS, sides: tuple[str, ...] = SIDES) -> float:
+    """Returns how many times as fast as the last side the first is."""
     scenario = SCENARIOS[name]
     print(f"{name}: {scenario.tasks:,} tasks, median of {rounds} rounds", flush=True)
     runs: dict[str, list[dict]] = {side: [] for side in sides}
@@ -29,7 +30,7 @@ async def compare(name: str, rounds: int, sides: tuple[str, ...] = SIDES) -> dic
         print(f"    µs of CPU a task: {_cpu_by_process(runs[side])}")
     ours, theirs = (statistics.median(figures[side]) for side in (sides[0], sides[-1]))
     print(f"  {'ratio':<18}{ours / theirs:>8.2f}", flush=True)
-    return figures
+    return theirs / ours if scenario.unit == "ms" else ours / theirs
 
 
 async def _run(side: str, name: str, postgres: SharedPostgres) -> dict:
