@@ -4,10 +4,13 @@ import http.client
 import ssl
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Final, NoReturn
+from typing import TYPE_CHECKING, Final, NoReturn
 
 from taskloom.connection import absolute_variables
 from taskloom.errors import Unavailable
+
+if TYPE_CHECKING:
+    from logging import LogRecord
 
 CA_FILE: Final = "TASKLOOM_CA_FILE"
 CERT_FILE: Final = "TASKLOOM_CLIENT_CERT_FILE"
@@ -47,7 +50,12 @@ def http_connection(scheme: str, address: str, timeout: float) -> http.client.HT
 
 def nats_context(servers: Iterable[str]) -> ssl.SSLContext | None:
     """With a context, nats-py sends nothing to a server that offers no TLS."""
-    return client_context() if any(server.startswith("tls://") for server in servers) else None
+    if not any(server.startswith("tls://") for server in servers):
+        return None
+    import logging
+
+    logging.getLogger("asyncio").addFilter(_is_not_about_eof)
+    return client_context()
 
 
 def load_certificate(
@@ -70,6 +78,11 @@ def refusal(url: str, error: Exception) -> Unavailable:
         f"TLS with {url} failed: {error}.",
         f"Check that it speaks TLS. If it asks for a certificate, set {CERT_FILE} and {KEY_FILE}.",
     )
+
+
+def _is_not_about_eof(record: "LogRecord") -> bool:
+    """The way that nats-py starts TLS makes asyncio warn, harmlessly, when a connection ends."""
+    return not str(record.msg).startswith("returning true from eof_received()")
 
 
 def _refuse(what: str, cause: str | None) -> NoReturn:
