@@ -34,7 +34,7 @@ _CHANCES = {
     Fault.DELAY: 0.1,
     Fault.STREAM_LOSS: 0.01,
     Fault.CRASH: 0.01,
-    Fault.CRASH_AT_WORK: 0.06,
+    Fault.CRASH_AT_WORK: 0.08,
     Fault.PAUSE: 0.002,
     Fault.CUT: 0.01,
     Fault.SLOW_STATEMENT: 0.2,
@@ -44,6 +44,7 @@ _CHANCES = {
     Fault.STOP: 0.15,
     Fault.SLEEP: 0.1,
 }
+_STALLING = (Fault.LOSS, Fault.DELAY, Fault.CRASH, Fault.PAUSE, Fault.CUT)
 
 #: Values that make a small run meet the bounds which otherwise take a heavy load.
 _TIGHT_BOUNDS = (
@@ -62,7 +63,8 @@ class Faults:
     def __init__(self, random, note):
         self._random, self._note = random, note
         self.chances = {
-            fault: most * random.random()
+            # Mostly low: under too many faults, nothing gets far enough to go wrong.
+            fault: most * random.random() ** (3 if fault in _STALLING else 1)
             for fault, most in _CHANCES.items()
             if random.random() < 0.7
         }

@@ -95,10 +95,11 @@ class World:
 
     async def _live(self):
         self._set_up()
-        self.faults.raging = True
         everybody = Process(self, "everybody", mortal=False)
         for name, main in self._programs().items():
             everybody.spawn(keep_running(self, name, main))
+        await asyncio.sleep(0.1)  # For the dispatchers to register their agents.
+        self.faults.raging = True
         for workspace, launchable in zip(WORKSPACES, (["fixer", "tester"], []), strict=True):
             everybody.spawn(people.manage(self, workspace, launchable))
             everybody.spawn(people.subscribe(self, workspace))
