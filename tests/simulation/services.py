@@ -39,6 +39,8 @@ PROFILES = {
 class Runtime:
     """What the clock and the resolver use of the real one."""
 
+    settings = SimpleNamespace(stream_replicas=1)
+
     def __init__(self, world, name):
         self.name, self.nats, self.pool = name, world.network, Connection(world)
 

@@ -129,9 +129,13 @@ def failures(plant):
 @pytest.mark.parametrize("plant", BUGS, ids=lambda plant: plant.__name__)
 def test_a_planted_bug_is_caught(plant):
     # A bug may break several promises, and a run ends at the first.
-    broken = (getattr(failure.cause, "promise", None) for _, failure in failures(plant))
+    others = []
+    for _, failure in failures(plant):
+        if getattr(failure.cause, "promise", None) == BUGS[plant]:
+            return
+        others.append(failure)
 
-    assert BUGS[plant] in broken
+    pytest.fail(f"No seed broke {BUGS[plant]!r}. Other failures: {others[:1]}")
 
 
 def test_a_failure_says_how_to_replay_it_and_the_replay_fails_the_same_way():
