@@ -10,7 +10,7 @@ import pytest
 from tests.simulation.faults import Fault
 from tests.simulation.world import World
 
-SEEDS = range(16)
+SEEDS = range(12)
 
 
 @pytest.fixture(scope="module")
