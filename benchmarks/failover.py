@@ -1,5 +1,6 @@
 """How long commands wait when one part of an installation is killed, or hangs."""
 
+import asyncio
 import tempfile
 import time
 from collections.abc import Callable
@@ -44,7 +45,11 @@ async def measure(installation: Installation, load: Load, lost: Loss, part: str)
     began = time.monotonic()
     async with lost(part):
         await load.flows()
-        await every_service_works(installation.gateways["gateway-1"], installation.token)
+        # Through each node, because NATS prefers the reader that is nearest to a client.
+        nodes = (node for name, node in installation.nats.nodes.items() if name != part)
+        await asyncio.gather(
+            *(every_service_works(n.client_url, installation.token) for n in nodes)
+        )
         working = time.monotonic() - began
         wait = load.longest_wait
     print(f"  {part:<12} {lost.__name__:<8}{wait:6.1f} s{working:6.1f} s", flush=True)

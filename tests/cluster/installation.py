@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import signal
 from collections.abc import AsyncIterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Final, Self
@@ -37,8 +37,9 @@ class Installation:
     nats: NatsCluster
     postgres: PostgresPair
     settings: dict[str, object]
-    processes: dict[str, Child]
-    gateways: dict[str, str]
+    processes: dict[str, Child] = field(default_factory=dict)
+    services: dict[str, Sequence[str]] = field(default_factory=dict)
+    gateways: dict[str, str] = field(default_factory=dict)
     """The URL of each process that has one."""
     token: str = ""
     """The first admin's."""
@@ -48,7 +49,7 @@ class Installation:
     async def running(cls, folder: Path, layout: Layout) -> AsyncIterator[Self]:
         async with NatsCluster.running(folder) as nats, PostgresPair.running(folder) as postgres:
             settings = {"database_url": postgres.url, "partitions": PARTITIONS}
-            installation = cls(nats, postgres, settings | nats.service_settings, {}, {})
+            installation = cls(nats, postgres, settings | nats.service_settings)
             ports = iter(free_ports(2 * len(layout)))
             for name, services in layout.items():
                 for number in (1, 2):
@@ -67,6 +68,7 @@ class Installation:
         """Until every part does its share again."""
         for name, url in self.gateways.items():
             await wait_for(self.processes[name], partial(checks.check_gateway, url, "/healthz"))
+        await eventually(self._all_are_connected, START_SECONDS)
         await eventually(self._writers_share_evenly, START_SECONDS)
         await self.nats.until_whole()
 
@@ -106,18 +108,28 @@ class Installation:
         program = service_program(name, services, home, settings, clean_environment())
         program = replace(program, command=[TASKLOOM, "serve", *services])
         self.processes[name] = Child(program, folder / "logs")
+        self.services[name] = services
         if "gateway" in services:
             self.gateways[name] = http_url(LOOPBACK, port)
+
+    def _all_are_connected(self) -> bool:
+        """Each service has a connection to NATS."""
+        nodes = {node.port for node in self.nats.nodes.values()}
+        return all(
+            sum(link.raddr.port in nodes for link in _links(child)) >= len(self.services[name])
+            for name, child in self.processes.items()
+        )
 
     async def _writers_share_evenly(self) -> bool:
         async with checks.postgres_connection(self.postgres.primary_url) as database:
             owners = [port for (port,) in await database.fetch(_OWNERS_PORTS)]
-        writers = (child for child in self.processes.values() if "writer" in child.program.command)
-        shares = [
-            sum(each.laddr.port in owners for each in psutil.Process(child.pid).net_connections())
-            for child in writers
-        ]
+        writers = (self.processes[name] for name, runs in self.services.items() if "writer" in runs)
+        shares = [sum(each.laddr.port in owners for each in _links(child)) for child in writers]
         return shares == [PARTITIONS // 2] * 2
+
+
+def _links(child: Child) -> list:
+    return [link for link in psutil.Process(child.pid).net_connections() if link.raddr]
 
 
 def _signal(processes: list[psutil.Process], number: signal.Signals) -> None:

@@ -185,9 +185,9 @@ async def _check(workspace: Workspace) -> None:
     await eventually(board_is_right)
 
 
-async def every_service_works(gateway: str, token: str) -> None:
+async def every_service_works(url: str, token: str) -> None:
     """Logging in, reading, a timer, a roll-up and the board each need another service."""
-    async with Client.connect(gateway, token) as loom:
+    async with Client.connect(url, token) as loom:
         project, job = f"project-{time.time_ns()}", f"job-{time.time_ns()}"
         await plan(loom, project, job)
         await clock_passes(loom, 0.05)

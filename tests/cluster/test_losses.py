@@ -14,6 +14,7 @@ from tests.cluster.load import Load, every_service_works
 from tests.cluster.servers import NODES
 from tests.support import eventually
 from tests.support.plain import Plain
+from tests.support.steps import add, history
 
 WRITERS_WAITING = """
     SELECT pid FROM pg_stat_activity
@@ -33,22 +34,37 @@ async def test_losing_one_of_each_service_loses_nothing(installation, lost):
 
 
 @pytest.mark.parametrize(
-    ("node", "lost", "leads"),
-    [
-        ("nats-1", Installation.killed, ["stream"]),
-        ("nats-2", Installation.killed, ["meta"]),
-        ("nats-3", Installation.paused, ["stream", "meta"]),
-    ],
+    ("node", "lost", "leads_stream"),
+    [("nats-1", Installation.killed, False), ("nats-2", Installation.paused, True)],
 )
-async def test_losing_a_nats_node_loses_nothing(installation, node, lost, leads):
-    if "stream" in leads:
-        await installation.nats.make_stream_leader(node)
-    if "meta" in leads:
-        await installation.nats.make_meta_leader(node)
+async def test_losing_a_nats_node_loses_nothing(installation, node, lost, leads_stream):
+    await installation.nats.make_meta_leader(node)
+    await installation.nats.make_stream_leader(node if leads_stream else "nats-3")
 
     async with Load.on(installation) as load, lost(installation, node):
         await load.flows()
         await every_service_works(installation.gateways["others-2"], installation.token)
+
+
+async def test_losing_the_streams_leader_loses_no_command_and_no_lease(installation):
+    """An election takes longer than this lease, and drops the heartbeats meanwhile."""
+    await installation.nats.make_stream_leader("nats-3")
+    async with (
+        Load.on(installation) as load,
+        Client.connect(installation.gateways["others-1"], installation.token) as loom,
+    ):
+        await add(loom, "leased")
+        await loom.claim("leased", lease_seconds=3)
+
+        async with installation.killed("nats-3"):
+            flowing = asyncio.create_task(load.flows())
+            while not flowing.done():
+                await loom.heartbeat("leased")
+                await asyncio.wait([flowing], timeout=0.2)
+            await flowing
+            await loom.cancel("leased")
+
+        assert await history(loom, "leased") == ["created", "claimed", "cancelled"]
 
 
 async def test_every_consumer_has_a_copy_on_every_node(installation):

@@ -62,6 +62,8 @@ class Consumer:
 
     async def check(self) -> None:
         """Fail unless it is still ours: a writer that was paused in mid-takeover may wake."""
+        # The stream has an election of its own, which the consumer's answer would not show.
+        await self._patiently(partial(self._bus.jetstream.stream_info, streams.COMMANDS))
         ask = partial(self._bus.jetstream.consumer_info, streams.COMMANDS, self._name)
         if (await self._patiently(ask)).config.deliver_subject != self._config.deliver_subject:
             raise ConnectionError(f"the consumer {self._name} was replaced")
