@@ -31,9 +31,7 @@ def main() -> None:
         metavar="PART",
         help=f"The default is {', '.join((*SCENARIOS, *USUAL))}. The long ones: {', '.join(LONG)}",
     )
-    parser.add_argument(
-        "--chart", type=Path, metavar="FILE", help="Draw the ratios to the peers, as SVG"
-    )
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="Draw the ratios here")
     options = parser.parse_args()
     if unknown := set(options.parts) - {*SCENARIOS, *USUAL, *LONG}:
         parser.error(f"there is no part {', '.join(sorted(unknown))}")

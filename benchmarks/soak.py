@@ -1,4 +1,4 @@
-"""A steady, mixed load, with each process's memory every minute: `python -m benchmarks.soak`.
+"""A steady, mixed load, with each process's memory every minute.
 
 Every second a visitor comes with a new key and a new connection, subscribes, works through a small
 plan and leaves. Every half minute the visitors move to a new workspace. The first workspace is busy
