@@ -18,6 +18,7 @@ from benchmarks.servers import Home, taskloom_up
 from taskloom import Client, TaskNotFound
 from taskloom_services.foundation.concurrency import jobs
 
+MINUTES = 20
 VISITS_A_WORKSPACE = 30
 STEADY_TASKS_A_SECOND = 4
 DESCRIPTION = "A description of some length. " * 150
