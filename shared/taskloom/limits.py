@@ -39,9 +39,12 @@ INHERITED_WAITS: Final = 20
 
 PAGE_ITEMS: Final = 1_000
 PAGE_BYTES: Final = 4 * MIB
+#: Among more tasks than this, a search or a mix of filters may stop counting at a full page.
+COUNTED_TASKS: Final = 5_000
 BRIEF_BYTES: Final = 32 * KIB
 CARDS: Final = 50_000
 FLOW_PERIOD_MINUTES: Final = 7 * 24 * 60
+QUERY_SECONDS: Final = 10
 
 WAIT_SECONDS: Final = 300
 WAITING_CLAIMS: Final = 10_000

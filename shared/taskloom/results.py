@@ -76,6 +76,8 @@ class TaskPage(Struct):
     total: int
     cursor: str | None
     """Pass it back for the next page. Null on the last one."""
+    total_is_exact: bool = True
+    """False if counting stopped early, so that more than `total` tasks match."""
 
 
 class NoteKind(StrEnum):

@@ -54,14 +54,15 @@ def _list(filters: Json, every_page: bool, if_empty: str) -> None:
     page: Json
     if every_page:
         tasks = list(Gateway().all_tasks(**filters))
-        page = {"tasks": tasks, "total": len(tasks), "cursor": None}
+        page = {"tasks": tasks, "total": len(tasks), "cursor": None, "total_is_exact": True}
     else:
         page = Gateway().query("task.list", **filters)
     output.show(page, lambda shown: phrases.task_table(shown["tasks"]))
     if not page["tasks"]:
         output.advise(if_empty)
     elif page["cursor"]:
+        total = f"{page['total']:,}{'' if page['total_is_exact'] else '+'}"
         output.advise(
-            f"Showing {len(page['tasks']):,} of {page['total']:,}. "
+            f"Showing {len(page['tasks']):,} of {total}. "
             f"For more, add --all or --cursor {page['cursor']}."
         )

@@ -11,6 +11,8 @@ from weakref import WeakSet
 import asyncpg
 from asyncpg.connect_utils import SessionAttribute
 
+from taskloom import limits
+
 if TYPE_CHECKING:
     Pool: TypeAlias = asyncpg.Pool[asyncpg.Record]
     Connection: TypeAlias = (
@@ -119,7 +121,10 @@ def abandon(dsn: str) -> None:
 
 
 def _session(service: str) -> dict[str, str]:
-    return {"application_name": f"taskloom {service}", "jit": "off"}
+    session = {"application_name": f"taskloom {service}", "jit": "off"}
+    if service == "reader":  # Only its statements cost as much as a caller asks for.
+        session["statement_timeout"] = f"{limits.QUERY_SECONDS}s"
+    return session
 
 
 async def _adapt(connection: Connection, dsn: str) -> None:

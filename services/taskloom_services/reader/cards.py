@@ -1,5 +1,6 @@
 """Reading many tasks as cards, all at one point of the log."""
 
+import asyncio
 from typing import Final
 
 from msgspec import Raw
@@ -17,6 +18,8 @@ _BOARD: Final = sql("reader", "board_cards")
 _PROJECT: Final = sql("reader", "project_cards")
 _HEAD: Final = "SELECT seq FROM workspaces WHERE name = $1"
 _ENVELOPE_BYTES: Final = 4 * limits.KIB
+#: The reader shares its process, so others get a turn after about a millisecond of cards.
+_CARDS_AT_ONCE: Final = 200
 
 
 async def board_cards(context: Context, query: overview.ListCards) -> Result:
@@ -35,7 +38,11 @@ async def _cards(context: Context, statement: str, *arguments: object) -> Result
     ):
         seq = await connection.fetchval(_HEAD, context.workspace)
         rows = await connection.fetch(statement, context.workspace, limits.CARDS + 1, *arguments)
-    cards = (to_json(LiveCard.of(read_task(document))) for (document,) in rows)
+    cards: list[bytes] = []
+    for first in range(0, len(rows), _CARDS_AT_ONCE):
+        some = rows[first : first + _CARDS_AT_ONCE]
+        cards += (to_json(LiveCard.of(read_task(document))) for (document,) in some)
+        await asyncio.sleep(0)
     room = context.nats.max_payload - _ENVELOPE_BYTES
     fitting = next(split_by_size(cards, room, limits.CARDS), [])
     return {"seq": seq, "cards": Raw(json_array(fitting)), "truncated": len(fitting) < len(rows)}

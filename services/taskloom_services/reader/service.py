@@ -1,17 +1,20 @@
 """The reader service: it takes query messages and answers many at a time."""
 
 import asyncio
+import contextlib
 import re
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
 from datetime import UTC, datetime
 from typing import Any, Final
+from weakref import WeakValueDictionary
 
+import asyncpg
 import structlog
 from nats.aio.msg import Msg
 
 from taskloom import limits, overview, queries, subjects, transfer
-from taskloom.errors import Internal, Refusal
+from taskloom.errors import Internal, LimitExceeded, Refusal
 from taskloom.link import wait_seconds
 from taskloom.messages import QUERIES, failure, read_message, request_id, require_role, success
 from taskloom.subjects import Sender
@@ -39,6 +42,10 @@ from taskloom_services.reader.watch import Watch
 #: For one workspace. Messages beyond it are dropped, and their senders resend them.
 BYTES_IN_HAND: Final = 4 * limits.MESSAGE_BYTES
 MESSAGE_OVERHEAD_BYTES: Final = 2 * limits.KIB
+#: For one workspace, so that its slow queries leave most of the pool to the others.
+QUERIES_AT_ONCE: Final = 3
+#: These spend their time waiting, with no connection, and would keep other queries from a turn.
+_WAITING: Final = (queries.Wait, queries.GetBoard, overview.GetFlow)
 
 _TIME_LEFT: Final = re.compile(rb'"wait_seconds": ?[0-9.]+')
 
@@ -88,6 +95,7 @@ class Reader:
         self._watch = Watch(runtime.nats)
         self._in_hand: set[tuple[Sender, bytes]] = set()
         self._bytes_in_hand = Counter[str]()
+        self._turns = WeakValueDictionary[str, asyncio.Semaphore]()
 
     async def take(self, message: Msg) -> None:
         sender = Sender.of(message.subject, subjects.QUERIES)
@@ -136,7 +144,8 @@ class Reader:
     async def _context(self, sender: Sender) -> Context | Refusal:
         pool = self._runtime.pool
         try:
-            caller, head = await valid_key_and_head(pool, sender.workspace, sender.key)
+            async with self._turn(sender.workspace):
+                caller, head = await valid_key_and_head(pool, sender.workspace, sender.key)
         except Refusal as refusal:
             return refusal
         now = datetime.now(UTC)
@@ -148,13 +157,27 @@ class Reader:
                 raise context
             query = QUERIES.parse(raw)
             require_role(context.caller.role, query.role, query.type)
-            result = await ANSWERS[type(query)](context, query)
+            waits = isinstance(query, _WAITING)
+            async with contextlib.nullcontext() if waits else self._turn(context.workspace):
+                result = await ANSWERS[type(query)](context, query)
             reply = to_json(success(query.id, result, context.head))
             return fitting(reply, context.nats.max_payload)
         except Refusal as refusal:
             return failure(request_id(raw), refusal)
+        except asyncpg.QueryCanceledError:
+            return failure(request_id(raw), _too_slow())
         except Exception as error:
             if is_outage(error):
                 raise
             log.exception("a query failed", query=request_id(raw))
             return failure(request_id(raw), Internal.logged())
+
+    def _turn(self, workspace: str) -> asyncio.Semaphore:
+        return self._turns.setdefault(workspace, asyncio.Semaphore(QUERIES_AT_ONCE))
+
+
+def _too_slow() -> LimitExceeded:
+    return LimitExceeded(
+        f"The database stopped the query, which may run for {limits.QUERY_SECONDS} seconds.",
+        "Narrow its filters, or try again when the server is less busy.",
+    )

@@ -111,6 +111,17 @@ CREATE INDEX tasks_awaiting_assignee ON tasks (assignee, status, workspace, numb
 CREATE INDEX tasks_by_tag ON tasks USING gin (tags) WITH (gin_pending_list_limit = 256)
     WHERE tags <> '{}';
 
+-- For `task.claim_next` with a filter. Nor does such a task enter these.
+CREATE INDEX ready_by_project ON tasks (project, workspace, priority, number)
+    WHERE status = 'pending' AND kind <> 'project' AND project IS NOT NULL;
+CREATE INDEX ready_by_kind ON tasks (kind, workspace, priority, number)
+    WHERE status = 'pending' AND kind NOT IN ('project', 'other');
+-- No other index can serve this expression, so a plan made without statistics must take this one.
+CREATE FUNCTION pending_tags(status text, tags text[]) RETURNS text[] LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN status = 'pending' THEN nullif(tags, '{}') END;
+CREATE INDEX ready_by_tag ON tasks USING gin (pending_tags(status, tags))
+    WITH (gin_pending_list_limit = 64) WHERE pending_tags(status, tags) IS NOT NULL;
+
 -- How many tasks there are of each sort. See `foundation/tallies.py`.
 CREATE TABLE task_tallies (
     workspace text COLLATE "C" NOT NULL,

@@ -68,6 +68,8 @@ async def list_tasks(agent: Agent, arguments: Listing) -> Json:
 
 def _reply(page: TaskPage, rows: list[Json], count: int) -> Json:
     reply = {"total": page.total, "returned": count, "tasks": rows[:count]}
+    if not page.total_is_exact:
+        reply["total_is_exact"] = False
     if page.cursor is None and count == len(rows):
         return reply
     omitted = "There are more: call again with this `cursor`, or narrow the filters."

@@ -12,9 +12,10 @@ WITH excluded AS (
         AND ($9::text IS NULL OR assignee = $9)
         AND ($10::text IS NULL OR project = ANY((SELECT project_tree($1, $10))::text[]))
         AND ($11::text[] IS NULL OR tags @> $11 AND tags <> '{}')
-        AND ($12::text IS NULL OR id = ANY(ARRAY(
-            SELECT id FROM task_words WHERE workspace = $1 AND words @@ $12::tsquery
-        )))
+        AND ($12::text IS NULL OR (
+            SELECT words @@ $12::tsquery FROM task_words
+            WHERE workspace = $1 AND number = tasks.number
+        ))
         AND ($17::boolean IS NULL OR (assignee IS NULL) = $17)
 ), matches AS NOT MATERIALIZED (
     SELECT * FROM filtered

@@ -3,7 +3,7 @@ page AS (
     SELECT
         row_number() OVER so_far AS place,
         CASE
-            WHEN row_number() OVER so_far <= $15 AND sum(document_bytes) OVER so_far <= $16
+            WHEN row_number() OVER so_far <= $21 AND sum(document_bytes) OVER so_far <= $16
                 OR row_number() OVER so_far = 1
             THEN document
         END AS document

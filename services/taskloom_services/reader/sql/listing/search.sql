@@ -1,11 +1,10 @@
--- For a search with no filter but status. A common word has thousands of hits, and the index of
--- statuses tells which of them count without a visit to each task. $21: every status does.
+-- Every match of a search. $23: there is no other filter, so no task needs a visit.
 hits AS NOT MATERIALIZED (
     SELECT id, NULL::smallint AS priority, number FROM task_words
-    WHERE workspace = $1 AND words @@ $12::tsquery
+    WHERE workspace = $1 AND words @@ $22::text::tsquery
 ), found AS MATERIALIZED (
-    SELECT * FROM hits WHERE $21::boolean
+    SELECT * FROM hits WHERE $23::boolean
     UNION ALL
-    SELECT hits.* FROM hits JOIN tasks USING (number)
-    WHERE NOT $21 AND workspace = $1 AND status = ANY($3::text[])
+    SELECT id, matches.priority, number FROM hits JOIN matches USING (id, number)
+    WHERE NOT $23 AND status = ANY($3::text[])
 ),

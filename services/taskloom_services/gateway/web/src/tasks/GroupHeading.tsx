@@ -7,7 +7,10 @@ export function GroupHeading({ group }: { group: Group }) {
     <header class="group-heading row">
       <StatusIcon status={group.status} />
       <h2>{group.label}</h2>
-      <span class="count">{formatCount(group.total)}</span>
+      <span class="count">
+        {formatCount(group.total)}
+        {group.mayBeMore && "+"}
+      </span>
     </header>
   );
 }

@@ -5,7 +5,7 @@ import { PageBar } from "../shell/PageBar";
 import { truncated } from "../state/feed";
 import { Badge } from "../ui/Badge";
 import { Empty, ShellCommand } from "../ui/Empty";
-import { plural } from "../ui/format";
+import { formatCount, plural } from "../ui/format";
 import { Loading } from "../ui/Loaded";
 import { ClearFilters, FilterBar, isFiltered } from "./FilterBar";
 import { type Group, useGroups } from "./groups";
@@ -20,9 +20,11 @@ export function TasksPage({
 }) {
   const { groups, settled } = useGroups();
   const total = groups.reduce((sum, group) => sum + group.total, 0);
+  const mayBeMore = groups.some((group) => group.mayBeMore);
+  const detail = mayBeMore ? `${formatCount(total)}+ tasks` : plural(total, "task");
   return (
     <>
-      <PageBar title={title} detail={plural(total, "task")}>
+      <PageBar title={title} detail={detail}>
         {truncated.value && <Badge tone="amber">Too many to show all</Badge>}
         <NewTaskButton />
       </PageBar>

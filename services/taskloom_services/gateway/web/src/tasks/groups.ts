@@ -10,6 +10,8 @@ export interface Group {
   status: Status;
   cards: LiveCard[];
   total: number;
+  /** Set when the server stopped counting at `total`. */
+  mayBeMore?: boolean;
   /** Set on the group that is paged from the server. */
   loadMore?: () => void;
 }
@@ -72,6 +74,7 @@ export function useGroups(): { groups: Group[]; settled: boolean } {
       status,
       cards: all,
       total: Math.max(all.length, finished.total),
+      mayBeMore: finished.mayBeMore,
       loadMore: finished.loadMore,
     };
   });

@@ -14,7 +14,7 @@ const PAGE_SIZE = 100;
 const DESCRIPTION_MATCHES = 300;
 /** The server is not asked about a search that the next keystroke replaces. */
 const TYPING_PAUSE = 150;
-const NOTHING: TaskPage = { tasks: [], total: 0, cursor: null };
+const NOTHING: TaskPage = { tasks: [], total: 0, total_is_exact: true, cursor: null };
 
 /** The tasks that pass the filters, among some statuses. */
 async function listAmong(statuses: Status[], limit: number, cursor?: string): Promise<TaskPage> {
@@ -59,7 +59,13 @@ export function useFinishedTasks() {
   }, [key, loaded]);
 
   const tasks = useMemo(() => loaded?.tasks.map(asCard) ?? [], [loaded]);
-  return { tasks, total: first?.total ?? 0, answered: Boolean(first ?? refusal), loadMore };
+  return {
+    tasks,
+    total: first?.total ?? 0,
+    mayBeMore: first?.total_is_exact === false && Boolean(loaded?.cursor),
+    answered: Boolean(first ?? refusal),
+    loadMore,
+  };
 }
 
 /** Cards have no description, so the server says which tasks the search finds there. */

@@ -1,0 +1,3 @@
+counted (total) AS (
+    SELECT count(*) FROM candidates
+),
