@@ -1,85 +1,152 @@
-"""A workspace as a team would have it after a while: mostly done, with the newest work open."""
+"""A workspace as a team would have it after a while: a tenth is open, mostly the newest work.
+
+It is made in sprints of 100 tasks: a project, its members, and as many tasks outside any project.
+"""
 
 import asyncio
 import contextlib
 import itertools
 import random
+from collections import defaultdict
 from typing import Any
 
 from benchmarks.servers import Home
-from taskloom import Client, TaskBlocked
+from taskloom import Client
 
+SPRINT_TASKS = 100
 PROJECT_TASKS = 49
-PROJECTS_AT_ONCE = 16
+SPRINTS_AT_ONCE = 40
 AGENTS = [f"agent-{number}" for number in range(20)]
+AREAS = [f"area-{number}" for number in range(10, 40)]
 
-#: One task in ten has the first tag or word, and one in a hundred has the second.
-COMMON, RARE = "backend", "security"
+#: Each is a tag and a word of the title, in this share of the tasks.
+COMMON, SECOND_COMMON, UNCOMMON, RARE = "backend", "frontend", "security", "licence"
+_TOPICS = {COMMON: 0.1, SECOND_COMMON: 0.1, UNCOMMON: 0.01, RARE: 0.001}
 
 _PRIORITIES = {"critical": 3, "high": 17, "medium": 60, "low": 20}
-_KINDS = {"code": 60, "research": 10, "writing": 10, "maintenance": 15, "other": 5}
+_KINDS = {"code": 60, "research": 10, "writing": 2, "maintenance": 15, "other": 13}
 _OLD_FATES = {"complete": 95, "cancel": 5}
-_NEW_FATES = {"wait": 66, "complete": 20, "work": 5, "submit": 3, "fail": 3, "block": 3}
-_OLD_SHARE = 0.7
-_WORDS = ["".join(parts) for parts in itertools.product(*[["ka", "lo", "mi", "nu", "te"]] * 5)]
+_NEW_FATES = {"wait": 72, "complete": 14, "work": 5, "submit": 3, "fail": 3, "block": 3}
+_NEW_SHARE = 0.1
+#: Nothing depends on the last tasks of a sprint. In an old one, half of them were never done.
+_STRAGGLERS = range(SPRINT_TASKS - 4, SPRINT_TASKS - 1)
+
+_SYLLABLES = ["ka", "lo", "mi", "nu", "te", "ri", "po", "da", "gu", "ve", "zo", "hi"]
+_WORDS = ["".join(parts) for parts in itertools.product(_SYLLABLES, repeat=4)]
+random.Random(0).shuffle(_WORDS)
+#: By Zipf's law, as in any language.
+_WORD_WEIGHTS = list(itertools.accumulate(1 / rank for rank in range(1, len(_WORDS) + 1)))
+
+#: Two projects that grow with the workspace: a list, and a random graph with a single root.
+FLAT, GRAPH = "flat", "graph"
+
+Fields = dict[str, Any]
 
 
-def project_id(number: int) -> str:
-    return f"P{number}"
+def project_id(sprint: int) -> str:
+    return f"P{sprint}"
 
 
-def task_id(project: int, position: int) -> str:
-    return f"P{project}-{position}"
+def task_id(sprint: int, position: int) -> str:
+    return f"P{sprint}-{position}"
 
 
-def project_count(size: int) -> int:
-    return size // (PROJECT_TASKS + 1)
+def incident(sprint: int) -> str:
+    """A word that five tasks have, whatever the workspace's size."""
+    return f"inc{sprint:06}"
+
+
+def sprints(size: int) -> range:
+    return range(size // SPRINT_TASKS)
+
+
+def new_sprints(size: int) -> range:
+    return sprints(size)[-max(1, round(len(sprints(size)) * _NEW_SHARE)) :]
 
 
 async def fill(home: Home, size: int) -> None:
     """Everything goes through the client, so the log, the notes and the board are real too."""
     url, token = home.connection["url"], home.connection["token"]
-    projects = project_count(size)
-    todo = iter(range(projects))
+    todo = iter(sprints(size))
     async with contextlib.AsyncExitStack() as clients:
         admin = await clients.enter_async_context(Client.connect(url, token))
         keys = [await admin.create_key(name, "manager") for name in AGENTS]
         agents = [await clients.enter_async_context(Client.connect(url, k.token)) for k in keys]
 
-        async def run_projects() -> None:
-            for number in todo:
-                fates = _OLD_FATES if number + 1 <= projects * _OLD_SHARE else _NEW_FATES
-                await _run_project(agents[number % len(agents)], number, fates)
+        async def run_sprints() -> None:
+            for sprint in todo:
+                await _run_sprint(agents[sprint % len(agents)], sprint, sprint in new_sprints(size))
 
-        await asyncio.gather(*(run_projects() for _ in range(PROJECTS_AT_ONCE)))
+        await asyncio.gather(*(run_sprints() for _ in range(SPRINTS_AT_ONCE)))
         head = (await admin.info()).seq
         while (await admin.board()).seq < head:
             pass
 
 
-async def _run_project(agent: Client, number: int, fates: dict[str, int]) -> None:
-    chance = random.Random(number)
-    tasks = [_task(chance, number, position) for position in range(PROJECT_TASKS)]
-    await agent.create_project(f"Project {number}", tasks, task=project_id(number))
-    for depends in (False, True):
-        wave = [task["id"] for task in tasks if bool(task["depends_on"]) == depends]
-        await asyncio.gather(*(_meet_fate(agent, task, _pick(chance, fates)) for task in wave))
+def shape_size(size: int) -> int:
+    return max(20, size // 50)
 
 
-def _task(chance: random.Random, project: int, position: int) -> dict[str, Any]:
-    topics = [name for name, share in ((COMMON, 0.1), (RARE, 0.01)) if chance.random() < share]
-    areas = [f"area-{chance.randrange(30)}"] if chance.random() < 0.5 else []
-    earlier = chance.sample(range(30), chance.randint(1, 2)) if position >= 35 else []
+def shaped(name: str, count: int, *, is_graph: bool) -> list[Fields]:
+    chance = random.Random(count)
+    tasks = []
+    for position in range(count):
+        earlier = chance.sample(range(position), min(position, 3)) if is_graph else []
+        depends_on = [f"{name}-{each}" for each in earlier]
+        tasks.append({"id": f"{name}-{position}", "title": name, "depends_on": depends_on})
+    return tasks
+
+
+async def add_shapes(home: Home, size: int) -> None:
+    async with Client.connect(home.connection["url"], home.connection["token"]) as admin:
+        for name in (FLAT, GRAPH):
+            tasks = shaped(name, shape_size(size), is_graph=name == GRAPH)
+            await admin.create_project(name, tasks, task=name)
+
+
+async def _run_sprint(agent: Client, sprint: int, is_new: bool) -> None:
+    chance = random.Random(sprint)
+    tasks = [_task(chance, sprint, position) for position in range(SPRINT_TASKS - 1)]
+    project = {"id": project_id(sprint), "title": f"Sprint {sprint}", "kind": "project"}
+    await agent.create_many([project, *tasks])
+    # A task meets its fate in the wave after the last of its dependencies was settled.
+    waves: defaultdict[int, dict[str, str]] = defaultdict(dict)
+    settled_in: dict[str, int] = {}
+    for position, task in enumerate(tasks):
+        fate = _pick(chance, _NEW_FATES if is_new else _OLD_FATES)
+        straggles = position in _STRAGGLERS and chance.random() < 0.5
+        if fate == "wait" or straggles or not settled_in.keys() >= {*task["depends_on"]}:
+            continue
+        wave = 1 + max((settled_in[each] for each in task["depends_on"]), default=0)
+        waves[wave][task["id"]] = fate
+        if fate in ("complete", "cancel"):
+            settled_in[task["id"]] = wave
+    for wave in sorted(waves):
+        await asyncio.gather(*(_meet_fate(agent, *each) for each in waves[wave].items()))
+        if done := [task for task, fate in waves[wave].items() if fate == "complete"]:
+            await agent.complete_many(done)
+
+
+def _task(chance: random.Random, sprint: int, position: int) -> Fields:
+    topics = [name for name, share in _TOPICS.items() if chance.random() < share]
+    title = _words(chance, 4) + topics + ([incident(sprint)] if position % 20 == 0 else [])
+    before = range(min(position, _STRAGGLERS.start))
+    earlier = chance.sample(before, chance.randint(1, 3)) if position % 4 == 3 else []
     return {
-        "id": task_id(project, position),
-        "title": " ".join(chance.choices(_WORDS, k=4) + topics),
-        "description": " ".join(chance.choices(_WORDS, k=chance.randrange(30))),
+        "id": task_id(sprint, position),
+        "title": " ".join(title),
+        "description": " ".join(_words(chance, chance.randrange(16))),
         "priority": _pick(chance, _PRIORITIES),
         "kind": _pick(chance, _KINDS),
-        "tags": topics + areas,
-        "depends_on": [task_id(project, each) for each in earlier],
+        "project": project_id(sprint) if position < PROJECT_TASKS else None,
+        "tags": topics + ([chance.choice(AREAS)] if chance.random() < 0.5 else []),
+        "depends_on": [task_id(sprint, each) for each in earlier],
         "until": "settled",
     }
+
+
+def _words(chance: random.Random, count: int) -> list[str]:
+    return chance.choices(_WORDS, cum_weights=_WORD_WEIGHTS, k=count)
 
 
 def _pick(chance: random.Random, weights: dict[str, int]) -> str:
@@ -87,10 +154,10 @@ def _pick(chance: random.Random, weights: dict[str, int]) -> str:
 
 
 async def _meet_fate(agent: Client, task: str, fate: str) -> None:
+    """Completion is left to the caller, who does it in bulk."""
     if fate in ("cancel", "block"):
         await getattr(agent, fate)(task, "Not now")
-    elif fate != "wait":
-        with contextlib.suppress(TaskBlocked):
-            await agent.claim(task, start=True)
-            if fate != "work":
-                await getattr(agent, fate)(task, "This is how it went.")
+        return
+    await agent.claim(task, start=True)
+    if fate in ("submit", "fail"):
+        await getattr(agent, fate)(task, "This is how it went.")

@@ -1,73 +1,65 @@
-"""One round of every tool and route that only reads."""
+"""One round of every query."""
 
 import random
 
+from benchmarks import latency_data as data
 from benchmarks.latency_caller import Caller
-from benchmarks.latency_data import (
-    AGENTS,
-    COMMON,
-    PROJECT_TASKS,
-    RARE,
-    project_count,
-    project_id,
-    task_id,
-)
+from benchmarks.latency_data import COMMON, FLAT, GRAPH, UNCOMMON
 
-_OF_A_TASK = ("", "/notes", "/why", "/brief")
-_OF_A_PROJECT = ("", "/tasks", "/graph", "/timeline")
+_OF_A_TASK = ("task.get", "note.list", "task.why", "task.brief")
+_OF_A_PROJECT = ("project.status", "project.graph", "project.timeline")
 _OF_THE_WORKSPACE = (
-    *("projects", "board", "outlook", "events/log", "workspace", "actors", "keys", "agents"),
-    *("dead-letters", "board/flow"),
-)
-_IN_BULK = ("export/tasks", "export/notes", "board/cards")
-_FILTERS = (
-    *("status=pending", "status=completed&newest_first=true", "ready=true", "priority=critical"),
-    *("stuck=true", "overdue=true", "unassigned=true", "assignee={agent}"),
-    *("exclude_projects={project}", f"tags={COMMON}", f"tags={RARE}"),
-    *(f"tags={COMMON}&assignee={{agent}}", f"search={COMMON}", f"search={RARE}"),
-    f"search={COMMON}&priority=high",
+    *("board.get", "board.flow", "work.outlook", "event.list", "workspace.get"),
+    *("actor.list", "key.list", "agent.list", "dead_letter.list"),
 )
 
 
-def read(caller: Caller, size: int, chance: random.Random) -> None:
-    number = chance.randrange(project_count(size))
-    project, task = project_id(number), task_id(number, chance.randrange(PROJECT_TASKS))
-    agent = chance.choice(AGENTS)
-    _routes(caller, project, task, agent)
-    _tools(caller, project, task, agent)
+async def read(caller: Caller, size: int, chance: random.Random) -> None:
+    sprint, agent = chance.choice(data.sprints(size)), chance.choice(data.AGENTS)
+    project = data.project_id(sprint)
+    task = data.task_id(sprint, chance.randrange(data.PROJECT_TASKS))
+    for name in _OF_A_TASK:
+        await caller.send(name, task=task)
+    await caller.send("task.wait", task=task, wait_seconds=0)
+    await caller.send("event.list of a task", task=task)
+    await caller.send("event.list of a rare type", event_type=["task.failed"], limit=50)
+    for name in _OF_A_PROJECT:
+        await caller.send(name, project=project)
+    for name in _OF_THE_WORKSPACE:
+        await caller.send(name)
+    await caller.send("work.outlook tag", tags=[UNCOMMON])
+    cursor = (await caller.send("task.list"))["cursor"]
+    lists = {
+        "next page": {"cursor": cursor},
+        "pending": {"status": "pending"},
+        "newest completed": {"status": "completed", "newest_first": True},
+        "ready": {"ready": True},
+        "not ready": {"ready": False},
+        "priority": {"priority": "critical"},
+        "projects": {"kind": "project"},
+        "project": {"project": project},
+        "all but a project": {"exclude_projects": [project]},
+        "stuck": {"stuck": True},
+        "overdue": {"overdue": True},
+        "unassigned": {"unassigned": True},
+        "assignee": {"assignee": agent},
+        "tag of 10%": {"tags": [COMMON]},
+        "tag of 1%": {"tags": [UNCOMMON]},
+        "tag and assignee": {"tags": [COMMON], "assignee": agent},
+        "search 10%": {"search": COMMON},
+        "search 1%": {"search": UNCOMMON},
+        "search and priority": {"search": COMMON, "priority": "high"},
+    }
+    for name, filters in lists.items():
+        await caller.send(f"task.list {name}", **filters)
 
 
-def read_in_bulk(caller: Caller) -> None:
-    """These answer with thousands of rows at a time."""
-    for part in _IN_BULK:
-        caller.route(f"GET /v1/{part}")
-
-
-def _routes(caller: Caller, project: str, task: str, agent: str) -> None:
-    for part in _OF_A_TASK:
-        caller.route("GET /v1/tasks/{task}" + part, task=task)
-    caller.route("GET /v1/tasks/{task}/wait?wait_seconds=0", task=task)
-    caller.route("GET /v1/events/log?task={task}", task=task)
-    caller.route("POST /v1/queries", {"id": "1", "type": "task.get", "task": task})
-    for part in _OF_A_PROJECT:
-        caller.route("GET /v1/projects/{project}" + part, project=project)
-    for part in _OF_THE_WORKSPACE:
-        caller.route(f"GET /v1/{part}")
-    cursor = caller.route("GET /v1/tasks")["cursor"]
-    caller.route("GET /v1/tasks?cursor={cursor}", cursor=cursor)
-    for filters in _FILTERS:
-        caller.route(f"GET /v1/tasks?{filters}", agent=agent, project=project)
-
-
-def _tools(caller: Caller, project: str, task: str, agent: str) -> None:
-    caller.tool("get_task", task_id=task)
-    caller.tool("wait_for_task", task_id=task, wait_seconds=0)
-    caller.tool("get_context")
-    caller.tool("get_project_status", project_id=project)
-    caller.tool("list_tasks")
-    caller.tool("list_tasks ready", ready=True)
-    caller.tool("list_tasks assignee", assignee=agent)
-    caller.tool("list_tasks project", project=project)
-    for topic in (COMMON, RARE):
-        caller.tool(f"list_tasks tags={topic}", tags=[topic])
-        caller.tool(f"list_tasks search={topic}", search=topic)
+async def read_in_bulk(caller: Caller, size: int) -> None:
+    """These read or answer with thousands of rows at a time."""
+    for name in ("task.export", "note.export", "board.cards"):
+        await caller.send(name)
+    for shape in (FLAT, GRAPH):
+        for name in (*_OF_A_PROJECT, "task.list", "work.outlook"):
+            await caller.send(f"{name} {shape}", project=shape)
+    for name in ("task.why", "task.brief"):
+        await caller.send(f"{name} {GRAPH}", task=f"{GRAPH}-{data.shape_size(size) - 1}")

@@ -1,114 +1,112 @@
-"""One round of every tool and route that changes something."""
+"""One round of every command."""
 
-import secrets
 from functools import partial
-from typing import Any
 
-from benchmarks.latency_caller import Caller
-from benchmarks.latency_data import project_id, task_id
+from benchmarks import latency_data as data
+from benchmarks.latency_caller import Caller, Json, secret_hash
+from benchmarks.latency_data import FLAT, GRAPH
 
-_TASK = "/v1/tasks/{task}"
-_PLAN = [{"title": "Design"}, {"title": "Build", "depends_on_indices": [0]}]
-
-
-def write(caller: Caller, worker: str, dispatcher: str, name: str) -> None:
-    """`worker` and `dispatcher` are tokens, and `name` is new in each round."""
-    _lifecycle(caller, worker, name)
-    _planning(caller, name)
-    _administration(caller, name)
-    _session(caller, dispatcher, f"{name}-agent")
-    _tools(caller, worker)
+PLAN = [{"title": "Design"}, {"title": "Build", "depends_on_indices": [0]}]
+BULK_TASKS = 100
 
 
-def _secret_hash() -> str:
-    return secrets.token_hex(32)
+async def write(caller: Caller, name: str) -> None:
+    """`name` is new in each round."""
+    await _lifecycle(caller, name)
+    await _planning(caller, name)
+    await _administration(caller, name)
+    await _session(caller, f"{name}-agent")
 
 
-def _verb(caller: Caller, task: str, verb: str, token: str = "", **fields: object) -> Any:
-    return caller.route(f"POST {_TASK}/{verb}", fields, token, task=task)
+async def _lifecycle(caller: Caller, task: str) -> None:
+    do = partial(caller.send, task=task)
+    edge = {"depends_on": [data.task_id(0, 0)]}
+    await do("task.create", title="Fix the login", tags=["backend"])
+    await do("task.patch", priority="high")
+    await do("task.update", description="It fails on Mondays.")
+    await do("task.depend", **edge)
+    await do("task.undepend", **edge)
+    await do("task.block", reason="Wait")
+    await do("task.unblock")
+    await do("task.cancel")
+    await do("task.reactivate")
+    await do("task.claim", "worker", lease_seconds=60)
+    await do("task.heartbeat", "worker")
+    await do("task.start", "worker")
+    await do("task.note", "worker", text="Halfway")
+    await do("task.fail", "worker", reason="It broke")
+    await do("task.retry")
+    await do("task.claim", "worker", start=True)
+    await do("task.submit", "worker")
+    await do("task.reject", feedback="Again")
+    await do("task.submit", "worker")
+    await do("task.approve")
+    await do("task.reopen")
+    await do("task.assign", actor="worker", review_required=False)
+    await do("task.claim", "worker", start=True)
+    await do("task.complete", "worker", summary="Done")
+    [best] = (await caller.send("task.claim_next", "worker"))["tasks"]
+    await caller.send("task.release", "worker", task=best["id"])
 
 
-def _lifecycle(caller: Caller, worker: str, task: str) -> None:
-    do = partial(_verb, caller, task)
-    edge = {"depends_on": [task_id(0, 0)]}
-    caller.route("POST /v1/tasks", {"id": task, "title": "Fix the login", "tags": ["backend"]})
-    caller.route(f"PATCH {_TASK}", {"priority": "high"}, task=task)
-    do("update", description="It fails on Mondays.")
-    do("depend", **edge)
-    do("undepend", **edge)
-    do("dependencies", **edge)
-    caller.route(f"DELETE {_TASK}/dependencies", edge, task=task)
-    do("block", reason="Wait")
-    do("unblock")
-    do("cancel")
-    do("reactivate")
-    do("claim", worker, lease_seconds=60)
-    do("heartbeat", worker)
-    do("start", worker)
-    do("note", worker, text="Halfway")
-    do("notes", worker, text="Nearly")
-    do("fail", worker, reason="It broke")
-    do("retry")
-    do("claim", worker, start=True)
-    do("submit", worker)
-    do("reject", feedback="Again")
-    do("submit", worker)
-    do("approve")
-    do("reopen")
-    do("assign", actor="worker", review_required=False)
-    do("claim", worker)
-    do("complete", worker, summary="Done")
-    [best] = caller.route("POST /v1/tasks/claim-next", {}, worker)["tasks"]
-    _verb(caller, best["id"], "release", worker)
+async def _planning(caller: Caller, name: str) -> None:
+    project = (await caller.send("project.create", title=name, tasks=PLAN))["project"]["id"]
+    await caller.send("project.create to append", project=project, tasks=PLAN)
+    await caller.send("task.import", tasks=[{"id": f"{name}-imported", "title": name}])
 
 
-def _planning(caller: Caller, name: str) -> None:
-    project = caller.route("POST /v1/projects", {"title": name, "tasks": _PLAN})["project"]["id"]
-    caller.route("POST /v1/projects/{project}/tasks", {"tasks": _PLAN}, project=project)
-    caller.route("POST /v1/import", {"tasks": [{"id": f"{name}-imported", "title": name}]})
-    note = {"id": name, "type": "task.note", "task": project_id(0), "text": name}
-    caller.route("POST /v1/commands", note)
+async def _administration(caller: Caller, name: str) -> None:
+    key = await caller.send("key.create", actor="guest", role="viewer", secret_hash=secret_hash())
+    await caller.send("key.revoke", key=key["key"])
+    await caller.send("workspace.create", name=name, secret_hash=secret_hash())
+    await caller.send("workspace.configure", review_limit=1000)
 
 
-def _administration(caller: Caller, name: str) -> None:
-    viewer = {"actor": "guest", "role": "viewer", "secret_hash": _secret_hash()}
-    caller.route("DELETE /v1/keys/{key}", key=caller.route("POST /v1/keys", viewer)["key"])
-    caller.route("POST /v1/workspaces", {"name": name, "secret_hash": _secret_hash()})
-    caller.route("PATCH /v1/workspace/settings", {"review_limit": 1000})
+async def start_session(caller: Caller, name: str) -> None:
+    """The name is that of an agent, its dispatcher and its task. It asks for two permissions."""
+    dispatch = partial(caller.send, dispatcher=name)
+    await dispatch("agent.register", "dispatcher", agent=name, runtime="process", max_sessions=1)
+    await caller.send("task.create", task=name, title=name, assign_to=name)
+    [launch] = (await dispatch("launch.list", "dispatcher"))["launches"]
+
+    async def step(label: str, **fields: object) -> Json:
+        return await dispatch(label, "dispatcher", task=name, launch=launch["id"], **fields)
+
+    fence = (await step("launch.reserve", step="start", secret_hash=secret_hash()))["fence"]
+    await step("launch.record", fence=fence, session={"repository": "here", "worktree": "there"})
+    await step("launch.report", permissions=[{"id": each, "text": "Run it"} for each in "12"])
+    entry = {"time": "2027-01-01", "kind": "text", "text": "Hello"}
+    await step("transcript.append", after=0, entries=[entry])
 
 
-def _session(caller: Caller, dispatcher: str, name: str) -> None:
-    """The name is that of an agent, its dispatcher and its task."""
-    agent = {"dispatcher": name, "agent": name, "runtime": "process", "max_sessions": 1}
-    caller.route("POST /v1/agents", agent, dispatcher)
-    caller.route("POST /v1/agents/pause", {"agent": name})
-    caller.route("POST /v1/agents/resume", {"agent": name})
-    caller.route("POST /v1/tasks", {"id": name, "title": name, "assigned_to": name})
-    due = caller.route("GET /v1/launches?dispatcher={name}", token=dispatcher, name=name)
-    [launch] = due["launches"]
-
-    def step(verb: str, **fields: object) -> Any:
-        label = f"POST {_TASK}/launches/{{launch}}/{verb}"
-        body = {"dispatcher": name, **fields}
-        return caller.route(label, body, dispatcher, task=name, launch=launch["id"])
-
-    fence = step("reserve", step="start", secret_hash=_secret_hash())["fence"]
-    step("record", fence=fence, session={"repository": "repository", "worktree": "worktree"})
-    step("report", permissions=[{"id": "1", "text": "Run the tests"}])
-    step("transcript", after=0, entries=[{"time": "2027-01-01", "kind": "text", "text": "Hello"}])
-    caller.route(f"GET {_TASK}/transcript", task=name)
-    _verb(caller, name, "permission", allow=True)
-    _verb(caller, name, "redeliver")
-    _verb(caller, name, "abandon")
-    _verb(caller, name, "cancel")
+async def _session(caller: Caller, name: str) -> None:
+    await start_session(caller, name)
+    await caller.send("agent.pause", agent=name)
+    await caller.send("agent.resume", agent=name)
+    await caller.send("permission.answer", task=name, allow=True)
+    for label in ("transcript.list", "delivery.retry", "launch.abandon", "task.cancel"):
+        await caller.send(label, task=name)
 
 
-def _tools(caller: Caller, worker: str) -> None:
-    task = caller.tool("create_task", title="Fix the logout", review_required=True)["task"]["id"]
-    caller.tool("claim_task", worker, task_id=task, start=True)
-    caller.tool("update_task", worker, task_id=task, log_entry="Halfway")
-    caller.tool("complete_task", worker, task_id=task, summary="Done")
-    caller.tool("review_task", task_id=task, action="approve")
-    caller.tool("create_project", title="Ship it", tasks=_PLAN)
-    best = caller.tool("next_task", worker)["task_id"]
-    caller.tool("complete_task", worker, task_id=best, summary="Done")
+async def write_in_bulk(caller: Caller, name: str) -> None:
+    """These make or walk through many tasks."""
+    await caller.send(
+        f"task.create_many of {BULK_TASKS}", tasks=[{"title": name, "tags": [name]}] * BULK_TASKS
+    )
+    claimed = await caller.send(
+        f"task.claim_next of {BULK_TASKS}", count=BULK_TASKS, tags=[name], start=True
+    )
+    reports = [{"task": task["id"]} for task in claimed["tasks"]]
+    await caller.send(f"task.complete_many of {BULK_TASKS}", tasks=reports)
+    plan = data.shaped(name, BULK_TASKS, is_graph=True)
+    await caller.send(f"project.create graph of {BULK_TASKS}", task=name, title=name, tasks=plan)
+    await caller.send(f"task.cancel graph of {BULK_TASKS}", task=name)
+    edge = {"depends_on": [data.task_id(0, 0)]}
+    for shape in (FLAT, GRAPH):
+        first = partial(caller.send, task=f"{shape}-0")
+        await first(f"task.depend {shape}", **edge)
+        await first(f"task.undepend {shape}", **edge)
+        await first(f"task.cancel {shape}")
+        await first(f"task.reactivate {shape}")
+        [best] = (await caller.send(f"task.claim_next {shape}", project=shape))["tasks"]
+        await caller.send("task.release", task=best["id"])
