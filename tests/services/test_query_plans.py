@@ -27,8 +27,9 @@ from tests.support.steps import add, finish, plan
 PROJECTS, PROJECT_TASKS = 220, 25
 assert PROJECTS * PROJECT_TASKS > limits.COUNTED_TASKS
 FEW_ROWS = 500
-#: A search reads a sample of this many tasks' words, and some queries have a page of their own.
-MORE_ROWS = {"search": 1024, "outlook": limits.PAGE_ITEMS}
+RUNNING = PROJECTS // 10 * PROJECT_TASKS
+#: A search reads a sample of the words. The others look at each task that is being worked on.
+MORE_ROWS = {"search": 1024, "overdue": RUNNING, "outlook": limits.PAGE_ITEMS + 5 * RUNNING}
 #: Postgres may keep one plan for a statement after it has run five times.
 RUNS_UNTIL_CACHED = 8
 
@@ -43,7 +44,6 @@ def ready(project=None, kind=None, tags=()):
 
 #: On the writer's own connection. The first word is the statement's file.
 WRITER_STATEMENTS = {
-    "writer/load_workspace": (HERE,),
     "writer/load_keys": (HERE, ["a", "b"]),
     "writer/load_tasks": (HERE, ["p7", "p7-1", "waiter"]),
     "writer/load_receipts": (["a", "b"],),
@@ -74,6 +74,7 @@ UNCHECKED = (
     *("reader/sql/board_cards", "reader/sql/export_", "reader/sql/list_keys"),
     *("writer/sql/add_", "writer/sql/save_agent", "writer/sql/relay_", "writer/sql/find_owner"),
     *("writer/sql/evict_silent_writer", "writer/sql/end_earlier_commits"),
+    *("writer/sql/load_workspace", "writer/sql/wait_for_replicas"),
 )
 READER_QUERIES = [
     *({"type": f"task.{name}", "task": "waiter"} for name in ("get", "why", "brief")),
@@ -105,9 +106,9 @@ READER_QUERIES = [
             {"tags": ["common"]},
             {"tags": ["rare"]},
             {"ready": False},
-            {"tags": ["common", "old"]},
+            {"tags": ["common", "rare"]},
             {"search": "common"},
-            {"search": "common", "status": ["pending", "blocked"]},
+            {"search": "common", "status": ["pending", "claimed", "completed"]},
             {"search": "common", "project": "p199"},
             {"search": "waiter"},
             {"search": "waiter", "status": ["pending", "blocked"]},

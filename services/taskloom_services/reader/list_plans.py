@@ -18,6 +18,13 @@ from taskloom_services.reader.context import Context
 
 #: Words that a smaller share of the tasks have are found sooner by their index than by a walk.
 COMMON_SHARE: Final = 0.004
+#: Walking past a task costs about 0.4 of gathering one, and a page has about 50. So a walk is
+#: quicker for a tag if 50 * 0.4 * tasks / tagged < tagged.
+_WALK_FACTOR: Final = 20
+
+#: A walk tests for tags with a function, which the planner cannot take to their index.
+_TAGGED_IN_A_WALK: Final = "arraycontains(tags, $11)"
+_TAGGED_BY_INDEX: Final = "tags @> $11 AND tags <> '{}'"
 
 _SURVEY: Final = sql("reader", "listing/survey")
 #: A query that sets no other fields than these has no filter that needs a task's own row.
@@ -36,22 +43,28 @@ class Plan(NamedTuple):
 async def cheapest_plan(context: Context, query: ListTasks) -> Plan:
     statuses = possible_statuses(query)
     search = prefix_query(query.search) if query.search and query.search.strip() else None
-    if search is None and (tally := _tally(query)):
+    is_tallied = search is None and _is_tallied(query)
+    tally = next(iter(_tallies(query)), (Dimension.ALL, ""))
+    if is_tallied and not query.tags:
         return Plan(_by_status(len(statuses), "total"), tally)
     # Each of these has a small index of its own.
     if query.project or query.stuck or query.overdue or search == "":
         return Plan(_gathering("gather"), search_of_each=search)
 
-    [(is_large, share)] = await context.pool.fetch(
-        _SURVEY, context.workspace, statuses, limits.COUNTED_TASKS, search, context.head
+    [(tasks, tagged, share)] = await context.pool.fetch(
+        _SURVEY, context.workspace, statuses, limits.COUNTED_TASKS, search, context.head, query.tags
     )
     only_words = len(statuses) == len(Status) and (
         query.model_dump(exclude_defaults=True).keys() <= _ONLY_WORDS
     )
-    if is_large and (search is None or share >= COMMON_SHARE):
+    if tagged is not None and tagged**2 <= _WALK_FACTOR * tasks:
+        return Plan(_gathering("gather"), search_of_each=search)
+    if is_tallied:
+        return Plan(_by_status(len(statuses), "total"), tally)
+    if tasks > limits.COUNTED_TASKS and (search is None or (share or 0) >= COMMON_SHARE):
         if only_words:
             return Plan(_by_words(), (search,), stops_early=True)
-        return Plan(_by_status(len(statuses), "seen"), (Dimension.ALL, ""), search, True)
+        return Plan(_by_status(len(statuses), "seen"), tally, search, stops_early=True)
     if search is None:
         return Plan(_gathering("gather"))
     return Plan(_gathering("search"), (search, only_words))
@@ -66,48 +79,45 @@ def possible_statuses(query: ListTasks) -> list[Status]:
     return sorted(statuses)
 
 
-def _tally(query: ListTasks) -> tuple[Dimension, str] | None:
-    """The dimension and name of the writer's counts that give the total, if any do."""
-    if query.project:
-        return None
-    if query.stuck is not None or query.overdue is not None:
-        return None
+def _is_tallied(query: ListTasks) -> bool:
+    """Whether the writer's counts give the total."""
+    if query.project or query.stuck is not None or query.overdue is not None:
+        return False
     if query.ready is False or query.unassigned is False:
-        return None
+        return False
     corrections = (query.ready, query.exclude_projects, query.completed_since)
-    names = [(Dimension.TAG, tag) for tag in query.tags]
-    if query.assignee is not None:
-        names.append((Dimension.ASSIGNEE, query.assignee))
+    return len(_tallies(query)) <= 1 and sum(map(bool, corrections)) <= 1
+
+
+def _tallies(query: ListTasks) -> list[tuple[Dimension, str]]:
+    """Each of the writer's counts that every match is among."""
+    names = [] if query.assignee is None else [(Dimension.ASSIGNEE, query.assignee)]
+    names += [(Dimension.TAG, tag) for tag in query.tags]
     if query.unassigned:
         names.append((Dimension.ASSIGNEE, ""))
     if query.completed_since:
         names.append((Dimension.HOUR, hour_name(hour_number(query.completed_since))))
-    if len(names) > 1 or sum(map(bool, corrections)) > 1:
-        return None
-    return names[0] if names else (Dimension.ALL, "")
+    return names
 
 
 @cache
 def _by_status(statuses: int, counter: str) -> str:
     branch = sql("reader", "listing/branch")
     branches = (branch.replace("<position>", str(each + 1)) for each in range(statuses or 1))
-    statement = _joined("filters", "unread", "tally", counter, "page")
-    return statement.replace("<source>", "matches").replace(
-        "<branches>", "UNION ALL ".join(branches)
-    )
+    statement = _joined("matches", _TAGGED_IN_A_WALK, "unread", "tally", counter)
+    return statement.replace("<branches>", "UNION ALL ".join(branches))
 
 
 @cache
 def _by_words() -> str:
-    parts = _joined("filters", "words", "unread", "firsts", "seen", "page")
-    return parts.replace("<source>", "found")
+    return _joined("found", _TAGGED_IN_A_WALK, "words", "unread", "firsts", "seen")
 
 
 @cache
 def _gathering(finder: str) -> str:
-    parts = _joined("filters", finder, "unread", "firsts", "count", "page")
-    return parts.replace("<source>", "found")
+    return _joined("found", _TAGGED_BY_INDEX, finder, "unread", "firsts", "count")
 
 
-def _joined(*parts: str) -> str:
-    return "".join(sql("reader", f"listing/{part}") for part in parts)
+def _joined(source: str, tagged: str, *parts: str) -> str:
+    statement = "".join(sql("reader", f"listing/{part}") for part in ("filters", *parts, "page"))
+    return statement.replace("<source>", source).replace("<tagged>", tagged)

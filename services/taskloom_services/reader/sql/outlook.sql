@@ -28,13 +28,24 @@ SELECT
             SELECT * FROM tasks WHERE workspace = $1 AND id = edge.task OFFSET 0
         ) AS waiter
         WHERE waiter.status = 'blocked'
-            AND as_json(waiter.document) ->> 'hold' IS NULL
-            AND (as_json(waiter.document) -> 'blocked_by')::jsonb <@ (SELECT jsonb_agg(id) FROM moving)
-            AND (waiter.kind = 'project' OR EXISTS (SELECT FROM pool WHERE id = waiter.id))
+            -- A CASE, so that no document is parsed for a task that is not wanted anyway.
+            AND CASE
+                WHEN waiter.kind = 'project' OR (SELECT true FROM pool WHERE id = waiter.id) THEN (
+                    SELECT hold IS NULL AND NOT EXISTS (
+                        SELECT FROM unnest(blocked_by) AS awaited
+                        WHERE awaited NOT IN (SELECT id FROM moving)
+                    )
+                    FROM json_to_record(as_json(waiter.document))
+                        AS fields (hold text, blocked_by text[])
+                )
+            END
     ) AS upcoming,
     ARRAY(
         SELECT id FROM pool
         WHERE status IN ('claimed', 'in_progress')
+           
+            -- Few have a lease, and this spares parsing the others.
+            AND position('"lease_expires_at"' IN document) > 0
             AND as_json(document) ->> 'lease_expires_at' IS NOT NULL
         LIMIT $7
     ) AS leased

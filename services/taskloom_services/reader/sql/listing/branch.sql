@@ -1,5 +1,5 @@
 (
-    SELECT rank, recency, number, document_bytes, document FROM unread
+    SELECT rank, recency, priority, number, document_bytes, document FROM unread
     WHERE status = ($3)[<position>]
         -- Finding nothing would mean reading every task of this status.
         AND EXISTS (SELECT FROM tallied WHERE status = ($3)[<position>] AND count > 0)

@@ -11,7 +11,7 @@ WITH excluded AS (
         AND ($8::text[] IS NULL OR kind = ANY($8))
         AND ($9::text IS NULL OR assignee = $9)
         AND ($10::text IS NULL OR project = ANY((SELECT project_tree($1, $10))::text[]))
-        AND ($11::text[] IS NULL OR tags @> $11 AND tags <> '{}')
+        AND ($11::text[] IS NULL OR <tagged>)
         AND ($12::text IS NULL OR (
             SELECT words @@ $12::tsquery FROM task_words
             WHERE workspace = $1 AND number = tasks.number

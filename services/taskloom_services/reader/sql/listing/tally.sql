@@ -9,7 +9,10 @@ tallied AS MATERIALIZED (
         AND ($8 IS NULL OR kind = ANY($8))
     GROUP BY status
 ),
--- A branch for each status, so that each can use the index that suits it.
+-- A branch for each status, so that each can use the index that suits it. The order is spelt out
+-- again, as only then does Postgres merge the branches and read no further in each than it must.
 candidates AS (
-    SELECT * FROM (<branches>) AS firsts ORDER BY rank, recency DESC, number LIMIT $15 + 1
+    SELECT * FROM (<branches>) AS firsts
+    ORDER BY CASE WHEN $4 THEN priority END, CASE WHEN $20 THEN number END DESC, number
+    LIMIT $15 + 1
 ),
