@@ -38,7 +38,7 @@ def p50_and_p99(samples: list[float]) -> str:
     return f"{statistics.median(samples):8.1f}{p99:7.1f}"
 
 
-async def latency(sizes: Sequence[int]) -> None:
+async def latency(sizes: Sequence[int] = WORKSPACE_SIZES) -> None:
     print(f"latency: p50 in ms of {ROUNDS} rounds ({FEW_ROUNDS} in bulk and by CLI)", flush=True)
     by_size = {}
     for size in sizes:

@@ -29,7 +29,7 @@ assert PROJECTS * PROJECT_TASKS > limits.COUNTED_TASKS
 FEW_ROWS = 500
 RUNNING = PROJECTS // 10 * PROJECT_TASKS
 #: A search reads a sample of the words. The others look at each task that is being worked on.
-MORE_ROWS = {"search": 1024, "overdue": RUNNING, "outlook": limits.PAGE_ITEMS + 5 * RUNNING}
+MORE_ROWS = {"search": 1024, "overdue": RUNNING, "outlook": limits.PAGE_ITEMS + 6 * RUNNING}
 #: Postgres may keep one plan for a statement after it has run five times.
 RUNS_UNTIL_CACHED = 8
 

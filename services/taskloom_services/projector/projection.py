@@ -41,7 +41,8 @@ async def advance(
         runs = await read_runs(connection, workspace, state["seq"])
         seq = runs[-1]["last_seq"] if runs else state["seq"]
         events = task_events(run["events"] for run in runs)
-        await _update_cards(connection, workspace, events)
+        if events:
+            await _update_cards(connection, workspace, events)
         recent = read_board(state["snapshot"]).recent if state["snapshot"] else []
         board = await take_snapshot(connection, workspace, seq, _recent(recent, events))
         await connection.execute(_ADVANCE, workspace, seq, to_json(board))

@@ -16,8 +16,8 @@ from taskloom_services.foundation.search import prefix_query
 from taskloom_services.foundation.tallies import Dimension, hour_name, hour_number
 from taskloom_services.reader.context import Context
 
-#: Words that a smaller share of the tasks have are found sooner by their index than by a walk.
-COMMON_SHARE: Final = 0.004
+#: Words with fewer hits in the sample of 1,024 are found sooner by their index than by a walk.
+COMMON_HITS: Final = 4
 #: Walking past a task costs about 0.4 of gathering one, and a page has about 50. So a walk is
 #: quicker for a tag if 50 * 0.4 * tasks / tagged < tagged.
 _WALK_FACTOR: Final = 20
@@ -51,8 +51,8 @@ async def cheapest_plan(context: Context, query: ListTasks) -> Plan:
     if query.project or query.stuck or query.overdue or search == "":
         return Plan(_gathering("gather"), search_of_each=search)
 
-    [(tasks, tagged, share)] = await context.pool.fetch(
-        _SURVEY, context.workspace, statuses, limits.COUNTED_TASKS, search, context.head, query.tags
+    [(tasks, tagged, hits)] = await context.pool.fetch(
+        _SURVEY, context.workspace, statuses, limits.COUNTED_TASKS, search, query.tags
     )
     only_words = len(statuses) == len(Status) and (
         query.model_dump(exclude_defaults=True).keys() <= _ONLY_WORDS
@@ -61,7 +61,7 @@ async def cheapest_plan(context: Context, query: ListTasks) -> Plan:
         return Plan(_gathering("gather"), search_of_each=search)
     if is_tallied:
         return Plan(_by_status(len(statuses), "total"), tally)
-    if tasks > limits.COUNTED_TASKS and (search is None or (share or 0) >= COMMON_SHARE):
+    if tasks > limits.COUNTED_TASKS and (search is None or hits >= COMMON_HITS):
         if only_words:
             return Plan(_by_words(), (search,), stops_early=True)
         return Plan(_by_status(len(statuses), "seen"), tally, search, stops_early=True)

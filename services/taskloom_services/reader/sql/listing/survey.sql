@@ -1,18 +1,20 @@
--- How many tasks have these statuses, and how many of those have the rarest of the tags. If there
--- are more than $3, also the share that the search finds in a sample from 16 places in the history.
+-- How many tasks have these statuses, and how many of those have the rarest of the tags. If there are
+-- more than $3, also how often the search hits in a sample: 64 tasks from each 16th of the history.
 WITH counts AS NOT MATERIALIZED (
     SELECT * FROM task_tallies WHERE workspace = $1 AND status = ANY($2::text[])
 )
 SELECT tasks, (
     SELECT min((SELECT coalesce(sum(count), 0) FROM counts WHERE dimension = 'tag' AND name = tag))
-    FROM unnest($6::text[]) AS tag
+    FROM unnest($5::text[]) AS tag
 )::bigint, CASE WHEN tasks > $3 AND $4::text IS NOT NULL THEN (
-    SELECT avg((words @@ $4::tsquery)::integer)::float8
-    FROM generate_series(0, 15) AS place, LATERAL (
-        SELECT words FROM task_words
-        WHERE workspace = $1 AND number >= $5::bigint * place / 16
-        ORDER BY number
-        LIMIT 64
-    ) AS sample
-) END
+    SELECT count(*)
+    FROM (SELECT max(number) / 16 + 1 FROM task_words WHERE workspace = $1) AS part (size),
+        generate_series(0, 15) AS place, LATERAL (
+            SELECT words FROM task_words
+            WHERE workspace = $1 AND number >= size * place AND number < size * (place + 1)
+            ORDER BY number
+            LIMIT 64
+        ) AS sample
+    WHERE words @@ $4::tsquery
+) ELSE 0 END
 FROM (SELECT coalesce(sum(count), 0)::bigint FROM counts WHERE dimension = 'all') AS tallied (tasks)
