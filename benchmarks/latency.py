@@ -12,7 +12,7 @@ from benchmarks.latency_caller import Caller, Cli, Http, Mcp, Nats, Python, rout
 from benchmarks.latency_data import add_shapes, fill
 from benchmarks.latency_reads import read, read_in_bulk
 from benchmarks.latency_tools import OTHER_COMMANDS, call_tools, run_commands
-from benchmarks.latency_writes import write, write_in_bulk
+from benchmarks.latency_writes import mend_dead_letter, write, write_in_bulk
 from benchmarks.servers import Home, taskloom_up
 from taskloom import Client
 from taskloom.messages import COMMANDS, QUERIES
@@ -71,7 +71,8 @@ async def time_calls(home: Home, size: int) -> Medians:
 
 
 async def _call_everything(callers: dict[str, Caller], mcp: Mcp, cli: Cli, size: int) -> None:
-    chance = random.Random(0)
+    chance, nats = random.Random(0), callers["NATS"]
+    assert isinstance(nats, Nats)
     # Reads come first, because each round of writes adds tasks.
     for caller in [*callers.values()] * ROUNDS:
         await read(caller, size, chance)
@@ -80,9 +81,12 @@ async def _call_everything(callers: dict[str, Caller], mcp: Mcp, cli: Cli, size:
     for _ in range(ROUNDS):
         call_tools(mcp, size, chance)
     for number in range(FEW_ROUNDS):
+        await nats.make_dead_letter()
         await run_commands(cli, callers["Python"], f"cli-{number}")
     for number, caller in enumerate([*callers.values()] * ROUNDS):
         await write(caller, f"round-{number}")
+        await nats.make_dead_letter()
+        await mend_dead_letter(caller, f"letter-{number}")
     for number, caller in enumerate([*callers.values()] * FEW_ROUNDS):
         await write_in_bulk(caller, f"bulk-{number}")
     # Only once, and last: the replay that it starts would slow every call after it.

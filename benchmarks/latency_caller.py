@@ -79,6 +79,11 @@ class Nats(Caller):
             reply = await replies.next_msg(timeout=60)
         return result_of(json.loads(reply.data))
 
+    async def make_dead_letter(self) -> None:
+        connection, sender, replies = self._links["admin"]
+        await connection.publish(f"taskloom.commands.{sender}", b"This is not JSON.")
+        await replies.next_msg(timeout=60)
+
 
 class Python(Caller):
     """`Client.command` and `Client.query`, so the time includes decoding the answer."""

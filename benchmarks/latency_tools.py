@@ -50,7 +50,9 @@ async def run_commands(cli: Cli, caller: Caller, name: str) -> None:
     for command in ("project", "graph"):
         await cli.run(command, data.project_id(0))
         await cli.run(f"{command} of the {GRAPH}", GRAPH)
-    await cli.run("dead-letters")
+    [letter] = json.loads(await cli.run("dead-letters", "--json"))["dead_letters"]
+    for verb in ("show", "discard"):
+        await cli.run(f"dead-letter {verb}", verb, letter["id"])
     await cli.run("config")
     await cli.run("key list", "list")
     await cli.run("workspace create", "create", name)

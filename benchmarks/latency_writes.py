@@ -1,5 +1,6 @@
 """One round of every command."""
 
+import json
 from functools import partial
 
 from benchmarks import latency_data as data
@@ -60,6 +61,14 @@ async def _administration(caller: Caller, name: str) -> None:
     await caller.send("key.revoke", key=key["key"])
     await caller.send("workspace.create", name=name, secret_hash=secret_hash())
     await caller.send("workspace.configure", review_limit=1000)
+
+
+async def mend_dead_letter(caller: Caller, name: str) -> None:
+    [letter] = (await caller.send("dead_letter.list", limit=1))["dead_letters"]
+    body = json.dumps({"id": name, "type": "task.create", "title": name})
+    await caller.send("dead_letter.get", letter=letter["id"])
+    await caller.send("dead_letter.replay", letter=letter["id"], body=body)
+    await caller.send("dead_letter.discard", letter=letter["id"])
 
 
 async def start_session(caller: Caller, name: str) -> None:

@@ -49,6 +49,7 @@ WRITER_STATEMENTS = {
     "writer/load_receipts": (["a", "b"],),
     "writer/load_replies": ([1], [0]),
     "writer/prune_receipts": (timedelta(days=1),),
+    "writer/prune_transcripts": (timedelta(days=1),),
     "writer/find_downstream": (HERE, ["p7-1"]),
     "writer/find_assignments": (HERE, "ada"),
     "writer/find_ready": ready(),
@@ -66,6 +67,8 @@ POOL_STATEMENTS = {
     "gateway/find_pass": ("a", "session"),
     "gateway/sign_on_standing": (HERE, "subject", "key", None, None),
     "projector/boards_behind": (),
+    "gateway.census/backlogs": (100,),
+    "gateway.census/lags": (),
     "reader/project_cards": (HERE, limits.CARDS, "p9"),
 }
 #: These are not hot, or read only as many rows as they answer with, or as there are workspaces.
@@ -74,6 +77,7 @@ UNCHECKED = (
     *("reader/sql/board_cards", "reader/sql/export_", "reader/sql/list_keys"),
     *("writer/sql/add_", "writer/sql/save_agent", "writer/sql/relay_", "writer/sql/find_owner"),
     *("writer/sql/evict_silent_writer", "writer/sql/end_earlier_commits"),
+    *("gateway/census/sql/sessions", "gateway/census/sql/writers"),
     *("writer/sql/load_workspace", "writer/sql/wait_for_replicas"),
 )
 READER_QUERIES = [
