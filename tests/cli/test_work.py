@@ -1,5 +1,6 @@
 """`taskloom work`, as a real process that runs real commands."""
 
+import asyncio
 import json
 import shlex
 import signal
@@ -241,10 +242,19 @@ async def test_the_fix_that_another_work_is_running_is_left_to_it(
     await loom.reject("a", "Again")
     await spawn(running(FAMILY + "wait"))
     await family_started()
+    await add(loom, "b")
 
-    _, summary = await finish(spawn, running("true"))
+    second = asyncio.create_task(finish(spawn, running("true")))
+    await reaches(loom, "b", "completed")
+    fixing = await loom.get("a")
+    await loom.cancel("a")  # Until then it waits, in case the other's lease runs out.
+    _, summary = await second
 
-    assert (summary["ran"], (await loom.get("a")).attempt) == ({}, 2)
+    assert (summary["ran"], fixing.status, fixing.attempt) == (
+        {"completed": ["b"]},
+        "in_progress",
+        2,
+    )
 
 
 async def test_a_command_that_outstays_its_submission_is_stopped_when_the_fix_passes_on(

@@ -4,15 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import Final
 
-_HIDDEN: Final = "[secret]"
+from taskloom_services.foundation.secret_shapes import HIDDEN, SECRET_SHAPES
+
 #: A shorter value is a switch or a placeholder, and hiding it would garble ordinary text.
 _SHORTEST_SECRET: Final = 8
 _SECRET_NAME: Final = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|(^|_)(AUTH|PAT)($|_)", re.I)
-_SECRET_SHAPES: Final = (
-    r"tl\.[\w-]{1,64}\.[\w-]{1,64}\.[\w-]{32,128}",
-    r"\bgh[opsur]_[\w.-]{20,}",
-    r"(?<=://)[^\s/:@]{1,256}:[^\s/@]{1,1024}(?=@)",
-)
 
 
 class Redactor:
@@ -24,7 +20,7 @@ class Redactor:
         lines = {line.strip() for value in values for line in value.splitlines()}
         secrets = sorted(lines | {token.rpartition(".")[2]}, key=len, reverse=True)
         literals = (re.escape(each) for each in secrets if len(each) >= _SHORTEST_SECRET)
-        self._pattern = re.compile("|".join((*_SECRET_SHAPES, *literals)))
+        self._pattern = re.compile("|".join((*SECRET_SHAPES, *literals)))
 
     def __call__(self, text: str) -> str:
-        return self._pattern.sub(_HIDDEN, text)
+        return self._pattern.sub(HIDDEN, text)
