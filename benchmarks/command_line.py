@@ -4,6 +4,7 @@ Both work in a project that starts with 100 tasks, and they take turns. Backlog.
 installs it, and without git, which is its fastest setting.
 """
 
+import compileall
 import os
 import statistics
 import time
@@ -11,6 +12,8 @@ from collections import defaultdict
 from collections.abc import Awaitable, Sequence
 from pathlib import Path
 
+import taskloom
+import taskloom_services
 from benchmarks.servers import Home, taskloom_up
 from taskloom import Client
 from taskloom_services.local.program import Program, run_to_end
@@ -69,6 +72,9 @@ async def command_line(runs: int = COMMAND_RUNS) -> float:
     """Returns how many times as fast as Backlog.md the command with the least lead is."""
     print(f"command line: {TASKS} tasks, median of {runs} runs, from start to exit", flush=True)
     programs = await install_node_tools(_BACKLOG_PROJECT)
+    # As pip does when it installs. A checkout has no bytecode under PYTHONDONTWRITEBYTECODE.
+    for package in (taskloom, taskloom_services):
+        compileall.compile_dir(package.__path__[0], quiet=1)
     timings = defaultdict(list)
     async with taskloom_up() as home:
         backlog = Backlog(programs / "backlog", home.folder / "peer", await path_with_node())
