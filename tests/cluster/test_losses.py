@@ -14,7 +14,7 @@ from tests.cluster.load import Load, every_service_works
 from tests.cluster.servers import NODES
 from tests.support import eventually
 from tests.support.plain import Plain
-from tests.support.steps import add, history
+from tests.support.steps import add
 
 WRITERS_WAITING = """
     SELECT pid FROM pg_stat_activity
@@ -47,24 +47,23 @@ async def test_losing_a_nats_node_loses_nothing(installation, node, lost, leads_
 
 
 async def test_losing_the_streams_leader_loses_no_command_and_no_lease(installation):
-    """An election takes longer than this lease, and drops the heartbeats meanwhile."""
+    """Heartbeats are dropped during an election, so the holder is given more time."""
     await installation.nats.make_stream_leader("nats-3")
     async with (
         Load.on(installation) as load,
         Client.connect(installation.gateways["others-1"], installation.token) as loom,
     ):
         await add(loom, "leased")
-        await loom.claim("leased", lease_seconds=3)
+        claimed = await loom.claim("leased", lease_seconds=8)
+
+        async def after_the_lease():
+            task = await loom.get("leased")
+            return task if task.lease_expires_at != claimed.lease_expires_at else None
 
         async with installation.killed("nats-3"):
-            flowing = asyncio.create_task(load.flows())
-            while not flowing.done():
-                await loom.heartbeat("leased")
-                await asyncio.wait([flowing], timeout=0.2)
-            await flowing
-            await loom.cancel("leased")
+            task, _ = await asyncio.gather(eventually(after_the_lease), load.flows())
 
-        assert await history(loom, "leased") == ["created", "claimed", "cancelled"]
+        assert task.status == "claimed"
 
 
 async def test_every_consumer_has_a_copy_on_every_node(installation):

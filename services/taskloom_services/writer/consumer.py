@@ -5,7 +5,7 @@ import contextlib
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
-from typing import Final, TypeVar
+from typing import Final, NoReturn, TypeVar
 
 import nats.errors
 from nats.js.api import ConsumerConfig
@@ -23,6 +23,7 @@ UNACKNOWLEDGED_MESSAGES: Final = 10 * limits.WAITING_MESSAGES
 REDELIVERY_SECONDS: Final = 600
 #: NATS starts an election within nine seconds of losing a leader.
 ELECTION_SECONDS: Final = 12
+WATCH_SECONDS: Final = 2
 ASK_AGAIN_SECONDS: Final = 0.1
 #: NATS may pick a lost node to lead a new consumer. Making another is quicker than an election.
 QUICK_TRIES: Final = 4
@@ -60,13 +61,16 @@ class Consumer:
             with contextlib.suppress(nats.errors.Error):
                 await stop()
 
-    async def check(self) -> None:
-        """Fail unless it is still ours: a writer that was paused in mid-takeover may wake."""
-        # The stream has an election of its own, which the consumer's answer would not show.
-        await self._patiently(partial(self._bus.jetstream.stream_info, streams.COMMANDS))
-        ask = partial(self._bus.jetstream.consumer_info, streams.COMMANDS, self._name)
-        if (await self._patiently(ask)).config.deliver_subject != self._config.deliver_subject:
-            raise ConnectionError(f"the consumer {self._name} was replaced")
+    async def watch(self) -> NoReturn:
+        """Fail once it is not ours: a writer that was paused in mid-takeover may wake."""
+        jetstream = self._bus.jetstream
+        while True:
+            # The stream has an election of its own, which the consumer's answer would not show.
+            await self._patiently(partial(jetstream.stream_info, streams.COMMANDS))
+            ask = partial(jetstream.consumer_info, streams.COMMANDS, self._name)
+            if (await self._patiently(ask)).config.deliver_subject != self._config.deliver_subject:
+                raise ConnectionError(f"the consumer {self._name} was replaced")
+            await asyncio.sleep(WATCH_SECONDS)
 
     async def _replace(self, handler: Handler) -> Callable[[], Awaitable[None]]:
         """A kept consumer would deliver new messages before those that were not acknowledged."""

@@ -18,7 +18,7 @@ from taskloom_services.writer.peers import STAND_BACK_SECONDS, Peers
 from taskloom_services.writer.pruning import keep_pruning
 from taskloom_services.writer.relay import Relay
 
-UPKEEP_SECONDS: Final = 2
+RECORD_SECONDS: Final = 2
 
 _WAIT_FOR_REPLICAS: Final = sql("writer", "wait_for_replicas")
 
@@ -51,18 +51,21 @@ async def _write(runtime: Runtime, partition: int, fence: Fence) -> None:
     relay = Relay(runtime.nats, runtime.pool)
     writer = PartitionWriter(partition, fence, runtime.nats, relay)
 
-    async def feed() -> NoReturn:
+    async def feed() -> None:
         await fence.pool.execute(_WAIT_FOR_REPLICAS)
         await relay.resume(partition)
         consumer = Consumer(runtime, partition, on_break=writer.note_break)
         async with consumer.delivering(writer.receive), runtime.closing.step(writer.finish):
             log.info("took over", partition=partition)
-            while True:
-                # Its flush is never answered if we move to another node meanwhile.
-                with contextlib.suppress(nats.errors.FlushTimeoutError):
-                    await relay.record()
-                await consumer.check()
-                await asyncio.sleep(UPKEEP_SECONDS)
+            await together(consumer.watch(), _record_positions(relay))
 
     # The writer starts at once, so that a standby never takes a long resume for silence.
     await together(writer.run(), relay.run(), feed())
+
+
+async def _record_positions(relay: Relay) -> NoReturn:
+    while True:
+        # Its flush is never answered if we move to another node meanwhile.
+        with contextlib.suppress(nats.errors.FlushTimeoutError):
+            await relay.record()
+        await asyncio.sleep(RECORD_SECONDS)
