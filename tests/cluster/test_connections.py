@@ -21,7 +21,7 @@ async def test_a_service_that_hangs_in_a_transaction_loses_its_locks(database_ur
 
         await pool.execute("SELECT pg_advisory_xact_lock(1)")
 
-        with pytest.raises(Exception, match=r"closed|released|idle-in-transaction") as failure:
+        with pytest.raises(database.OUTAGES) as failure:
             await hung.execute("COMMIT")
     assert is_outage(failure.value)
 

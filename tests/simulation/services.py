@@ -24,7 +24,7 @@ from taskloom_services.reader.sessions import list_launches
 from taskloom_services.writer.fence import Fence
 from taskloom_services.writer.partition import PartitionWriter
 from taskloom_services.writer.relay import Relay
-from taskloom_services.writer.service import UPKEEP_SECONDS
+from taskloom_services.writer.service import RECORD_SECONDS
 from tests.simulation.callers import key_of
 from tests.simulation.faults import Fault
 from tests.simulation.postgres import Connection
@@ -66,7 +66,7 @@ async def write(world):
         world.network.take_over_commands(writer.receive)
         while True:
             await relay.record()
-            await asyncio.sleep(UPKEEP_SECONDS)
+            await asyncio.sleep(RECORD_SECONDS)
             if not world.network.has_commands():
                 raise ConnectionError("the consumer was replaced")
 
