@@ -24,6 +24,7 @@ STREAMS_PER_KEY = 3
 async def strict(servers, tmp_path_factory):
     """A stack whose gateway has little patience, and can be stopped."""
     settings = {"streams_per_key": STREAMS_PER_KEY, "stream_check_seconds": 0.5}
+    settings["shutdown_seconds"] = 8
     async with Stack.open(servers, tmp_path_factory.mktemp("home"), **settings) as stack:
         core = stack.start_process("core", "writer", "reader", "auth")
         await asyncio.gather(core, stack.start("gateway"))

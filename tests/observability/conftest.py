@@ -7,7 +7,9 @@ from taskloom_services.local.ports import free_port
 from tests.observability.collector import Collector
 from tests.observability.watching import PROCESSES
 from tests.support import Stack
-from tests.support.wire import Wire
+from tests.support.fixtures import wire
+
+__all__ = ["wire"]
 
 
 @pytest.fixture(scope="package")
@@ -40,12 +42,6 @@ async def stack(watched):
     for name in watched.children.keys() - {"nats", *PROCESSES}:
         await watched.kill(name)
     await watched.start(*(name for name in PROCESSES if watched.children[name].pid is None))
-
-
-@pytest.fixture
-async def wire(team):
-    async with Wire.connect(team.nats_url, team.token) as connected:
-        yield connected
 
 
 @pytest.fixture

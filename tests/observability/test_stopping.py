@@ -92,7 +92,7 @@ async def test_a_reader_works_on_through_its_delay_and_gives_up_on_what_is_stuck
     port = free_port()
     await stack.kill("front")
     await stack.start_process(
-        "slow", "reader", monitor_port=port, shutdown_delay_seconds=1.5, shutdown_seconds=3
+        "slow", "reader", monitor_port=port, shutdown_delay_seconds=2, shutdown_seconds=6
     )
 
     async with tasks_locked(database):

@@ -24,7 +24,7 @@ GATEWAY, WRITER, DISPATCHER = (
     "taskloom-writer",
     "taskloom-dispatcher",
 )
-SHOW_TRACE = 'echo "$TRACEPARENT" > trace; mv trace "$SEEN/$TASKLOOM_TASK"'
+SHOW_TRACE = '$LOOM whoami; echo "$TRACEPARENT" > trace; mv trace "$SEEN/$TASKLOOM_TASK"'
 
 tracer = TracerProvider().get_tracer("caller")
 
@@ -60,6 +60,13 @@ async def test_a_trace_runs_from_a_request_to_its_session_and_from_a_completion_
             (WRITER, "task.create"),
             (DISPATCHER, "launch start"),
         ]
+        start = (site.seen / "free").read_text().split("-")[2]
+        await eventually(
+            lambda: (
+                {"launch.reserve", "POST /v1/queries"}
+                <= {s.name for s in collector.spans if s.parent == start}
+            )
+        )
         assert await ancestry("bound", completing) == [
             (GATEWAY, "POST /v1/tasks/{task}/complete"),
             (WRITER, "task.complete"),
@@ -89,6 +96,19 @@ async def test_the_command_line_joins_the_trace_in_its_environment(team, collect
 
     chain = await collector.ancestry((await traceparents(team.admin))["T-1"], root)
     assert chain == [(GATEWAY, "POST /v1/commands"), (WRITER, "task.create")]
+
+
+async def test_an_mcp_call_joins_the_trace_of_its_request(stack, team, collector):
+    root = new_traceparent()
+    call = {"name": "create_task", "arguments": {"title": "Traced"}}
+    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+    headers = {"traceparent": root, "Accept": "application/json, text/event-stream"}
+
+    async with caller(stack, team.token) as api:
+        (await api.post("/mcp", json=message, headers=headers)).raise_for_status()
+
+    chain = await collector.ancestry((await traceparents(team.admin))["T-1"], root)
+    assert chain == [(GATEWAY, "POST /mcp"), (WRITER, "task.create")]
 
 
 @pytest.mark.parametrize(

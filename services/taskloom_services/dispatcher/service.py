@@ -7,7 +7,7 @@ from nats.aio.client import Client as Nats
 
 from taskloom import Client, subjects
 from taskloom.connection import configured_workspace
-from taskloom.errors import Refusal, Unauthenticated, Unavailable
+from taskloom.errors import Internal, Refusal, Unauthenticated, Unavailable
 from taskloom.link import Link
 from taskloom.tokens import Token
 from taskloom_services.dispatcher import NAME
@@ -57,7 +57,7 @@ async def _dispatch(office: Office, bus: Bus) -> None:
         await dispatcher.follower.listen(bus, workspace)
         try:
             await unless(bus.disconnected.wait(), dispatcher.run())
-        except (Unavailable, Unauthenticated) as refusal:
+        except (Internal, Unavailable, Unauthenticated) as refusal:
             raise ConnectionError(refusal.message) from refusal
         except Refusal as refusal:
             raise SetupError(str(refusal)) from refusal

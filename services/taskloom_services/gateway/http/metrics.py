@@ -56,7 +56,8 @@ class Measured:
 
 
 def route_of(scope: Scope) -> str:
-    return getattr(scope.get("route"), "path", "other")
+    """Only FastAPI's routes name themselves in the scope, and MCP's is not one."""
+    return getattr(scope.get("route"), "path", "/mcp" if scope["path"] == "/mcp" else "other")
 
 
 def _record(scope: Scope, status: int, began: float) -> None:
