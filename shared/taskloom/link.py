@@ -36,6 +36,8 @@ DEFAULT_TIMEOUT: Final = 40.0
 #: Smaller than the limit, so that the writer works on one message while we prepare the next.
 JOINED_REQUESTS: Final = 100
 RESEND_SECONDS: Final = (1.0, 2.0)
+#: A large request is given longer, or its copies would keep the server from ever answering.
+BYTES_A_SECOND: Final = limits.MIB
 #: For a request that waits, silence is the usual answer.
 WAITING_RESEND_SECONDS: Final = 4.0
 _CHECK_SECONDS: Final = 0.1
@@ -262,7 +264,7 @@ class Link:
             message = f"The server did not answer within {self.timeout:g} s."
             _refuse(call, Unavailable(message, hint, id=call.request["id"]))
             return False
-        if now < call.resend_at:
+        if call.resend_at and now < call.resend_at + len(call.body) / BYTES_A_SECOND:
             return False
         shortest, longest = RESEND_SECONDS
         call.resend_at = now + min(max(age, shortest), longest)
