@@ -22,10 +22,9 @@ class Agent:
             "max_sessions = 4\n"
         )
 
-    def sessions(self, keys):
-        """Each start, with the launch that its key was made for."""
+    def sessions(self, workspace, keys):
+        """Each start in this workspace, with the launch that its key was made for."""
         launches = {key["key"]: key["session_id"] for key in keys}
-        starts = (line.split() for line in self._starts.read_text().splitlines())
-        return [
-            {"task": task, "launch": launches.get(Token.parse(token).key)} for task, token in starts
-        ]
+        for task, text in map(str.split, self._starts.read_text().splitlines()):
+            if (token := Token.parse(text)).workspace == workspace:
+                yield {"task": task, "launch": launches.get(token.key)}

@@ -59,7 +59,7 @@ def link_to(nats_url, token):
 def http_to(url, token):
     headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
     return httpx.AsyncClient(
-        base_url=url, headers=headers, timeout=DEFAULT_TIMEOUT, trust_env=False, verify=False
+        base_url=url, headers=headers, timeout=DEFAULT_TIMEOUT, trust_env=False
     )
 
 

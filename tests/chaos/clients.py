@@ -22,6 +22,7 @@ from tests.chaos.stories import Crew
 STORIES = {"nats": 32, "http": 2}
 CONNECT = {"nats": over_nats, "http": over_http}
 IDLE_SECONDS = 0.1
+TRICKLE_SECONDS = 0.5
 
 
 async def main(folder, number):
@@ -59,7 +60,7 @@ async def _trickle(crew, gauge):
     """Whatever the gauge allows, since a cut waits for a commit."""
     while not gauge.stopped:
         await crew.play()
-        await asyncio.sleep(5 * IDLE_SECONDS)
+        await asyncio.sleep(TRICKLE_SECONDS)
 
 
 if __name__ == "__main__":

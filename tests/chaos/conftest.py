@@ -1,8 +1,9 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+
+from tests.chaos.load import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -13,7 +14,6 @@ def chaos(tmp_path_factory):
         folder = tmp_path_factory.mktemp("chaos") / "run"
         lists = [f"--{name}={each}" for name, values in repeated.items() for each in values]
         command = [sys.executable, "-m", "tests.chaos", f"--keep={folder}", *options, *lists]
-        root = Path(__file__).parents[2]
-        return subprocess.run(command, cwd=root, capture_output=True, text=True), folder
+        return subprocess.run(command, cwd=ROOT, capture_output=True, text=True), folder
 
     return run

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from taskloom_services.local import DISPATCHER, SERVICES
 from tests.chaos.rig import PARTITIONS, SERVERS, WRITERS
-from tests.support import eventually
+from tests.chaos.steps import until
 
 FILL_DISK = "fill-disk"
 MOST_AT_ONCE = 3
@@ -17,7 +17,6 @@ PAUSE_SECONDS = (0.2, 2.5)
 FULL_SECONDS = (1, 3)
 #: After a takeover, so that the paused writer wakes to a log that has moved on.
 DEPOSED_SECONDS = (0.1, 1)
-TAKEOVER_SECONDS = 120
 
 
 class Fault(NamedTuple):
@@ -67,7 +66,7 @@ async def wake_deposed_writer(rig, random):
         return len(owners) == PARTITIONS and owner not in owners
 
     async with rig.paused(owner):
-        await eventually(replaced, TAKEOVER_SECONDS)
+        await until(replaced)
         await asyncio.sleep(random.uniform(*DEPOSED_SECONDS))
 
 
@@ -75,7 +74,7 @@ async def _choose(name, rig, random):
     """Of the writers, one that owns a partition."""
     if name != "writer":
         return name
-    return random.choice(await eventually(rig.owners, TAKEOVER_SECONDS))
+    return random.choice(await until(rig.owners))
 
 
 def _fault(strike, *needs):

@@ -12,6 +12,7 @@ from taskloom_services.projector.decks import read_deck
 from tests.chaos.agents import AGENT
 from tests.chaos.callers import RETRY_SECONDS, Caller
 from tests.chaos.record import add_rows
+from tests.chaos.steps import until
 from tests.chaos.stories import claim_on, landmark
 
 UNFINISHED = sorted(OPEN | {Status.FAILED})
@@ -102,8 +103,12 @@ class Office:
 
     async def _board(self, database_url):
         head = await self.head()
-        while (board := await self.loom.query("board.get"))["seq"] < head:  # noqa: ASYNC110
-            await asyncio.sleep(RETRY_SECONDS)
+
+        async def caught_up():
+            board = await self.loom.query("board.get")
+            return board["seq"] >= head and board
+
+        board = await until(caught_up)
         # No query lists the cards of all closed tasks.
         async with checks.postgres_connection(database_url) as connection:
             decks = await connection.fetch(_DECKS, self.workspace)

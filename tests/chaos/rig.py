@@ -24,6 +24,7 @@ from taskloom_services.local.settings import LocalSettings
 from taskloom_services.local.waiting import NotWorking
 from tests.chaos import proxy
 from tests.chaos.proxy import Proxy
+from tests.chaos.steps import until
 from tests.support import Servers, Stack
 from tests.support.stack import wait_for
 
@@ -81,7 +82,7 @@ class Rig:
             await rig._start()
             yield rig
 
-    def child(self, name):
+    def _child(self, name):
         return self._postgres if name == "postgres" else self.stack.children[name]
 
     async def start_dispatcher(self, config):
@@ -89,16 +90,15 @@ class Rig:
         await self.stack.start(DISPATCHER)
         self._keep(DISPATCHER)
 
-    async def until_up(self, name):
+    async def _until_up(self, name):
         """A fault that struck a process while it loads would prove little."""
-        while not (self.child(name).pid and self.child(name).log.recent):  # noqa: ASYNC110
-            await asyncio.sleep(RESTART_SECONDS)
+        await until(lambda: self._child(name).pid and self._child(name).log.recent)
 
     @contextlib.asynccontextmanager
     async def killed(self, name):
-        await self.until_up(name)
+        await self._until_up(name)
         async with self._held[name]:
-            child = self.child(name)
+            child = self._child(name)
             _signal(self._processes(name), signal.SIGKILL)
             await child.wait()
             yield
@@ -106,7 +106,7 @@ class Rig:
 
     @contextlib.asynccontextmanager
     async def paused(self, name):
-        await self.until_up(name)
+        await self._until_up(name)
         processes = self._processes(name)
         _signal(processes, signal.SIGSTOP)
         try:
@@ -151,7 +151,7 @@ class Rig:
         self._keepers.append(asyncio.create_task(self._keep_running(name)))
 
     async def _keep_running(self, name):
-        child = self.child(name)
+        child = self._child(name)
         while True:
             ending = await child.wait()
             await asyncio.sleep(RESTART_SECONDS)
@@ -163,7 +163,7 @@ class Rig:
 
     def _processes(self, name):
         """With Postgres's backends, but without the dispatcher's sessions, which outlive it."""
-        pid = self.child(name).pid
+        pid = self._child(name).pid
         if name != "postgres" or pid is None:
             return [pid] if pid else []
         os.kill(pid, signal.SIGSTOP)  # Or it could start a backend that the list misses.

@@ -7,6 +7,7 @@ from taskloom.lifecycle import Priority
 
 LEASES = (None, None, 2, 30)
 SHORT_LEASE_SECONDS = 0.2
+DROPPED_SHARE = 0.02
 #: How many dropped claims are kept, for their holders to report on when it is too late.
 DROPPED_CLAIMS = 20
 
@@ -185,7 +186,7 @@ class Crew:
 
     async def _take(self, count, **options):
         worker = self._worker()
-        if self._random.random() < 0.02:
+        if self._random.random() < DROPPED_SHARE:
             await self._drop_a_claim(worker)
         won = await worker.command(
             "task.claim_next", count=count, **self._claim_options() | options
