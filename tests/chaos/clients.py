@@ -11,8 +11,9 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
+import uvloop
+
 from taskloom_services.foundation.concurrency import jobs
-from taskloom_services.local.serve import run_until_signalled
 from tests.chaos.callers import Caller, over_http, over_nats
 from tests.chaos.gauge import Gauge
 from tests.chaos.record import open_journal
@@ -64,4 +65,4 @@ async def _trickle(crew, gauge):
 
 
 if __name__ == "__main__":
-    run_until_signalled(main(Path(sys.argv[1]), int(sys.argv[2])))
+    uvloop.run(main(Path(sys.argv[1]), int(sys.argv[2])))
