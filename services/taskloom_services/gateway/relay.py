@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from collections import OrderedDict
 from collections.abc import Awaitable, Coroutine
 from typing import Any, Final
@@ -15,6 +16,8 @@ from taskloom.messages import COMMANDS, QUERIES, Catalogue, refusal_reply, reque
 from taskloom.wire import to_json
 
 LINKS_KEPT: Final = 1024
+#: Longer than any one request holds a link. An unused one still keeps its last request and reply.
+UNUSED_SECONDS: Final = limits.WAIT_SECONDS + 60
 QUERIES_AT_ONCE: Final = 16
 
 _CLAIMS: Final = ("task.claim", "task.claim_next")
@@ -26,6 +29,7 @@ class Links:
     def __init__(self, nats: Client) -> None:
         self._nats = nats
         self._links: OrderedDict[tuple[str, str], Link] = OrderedDict()
+        self._used_at: dict[tuple[str, str], float] = {}
         self._lock = asyncio.Lock()
 
     async def link(self, workspace: str, key: str) -> Link:
@@ -35,6 +39,7 @@ class Links:
                 await self._close_idle(keep=LINKS_KEPT)
                 self._links[name] = await Link(self._nats, workspace, key).__aenter__()
             self._links.move_to_end(name)
+            self._used_at[name] = time.monotonic()
             return self._links[name]
 
     async def aclose(self) -> None:
@@ -42,8 +47,12 @@ class Links:
             await self._links.popitem()[1].__aexit__()
 
     async def _close_idle(self, keep: int) -> None:
-        for name in list(self._links)[:-keep]:
+        long_ago = time.monotonic() - UNUSED_SECONDS
+        for name in list(self._links):
+            if len(self._links) <= keep and self._used_at[name] > long_ago:
+                break
             if not self._links[name].busy:
+                del self._used_at[name]
                 await self._links.pop(name).__aexit__()
 
 

@@ -1,6 +1,7 @@
 """The life of a process that runs services: it can be watched, and a signal stops it in order."""
 
 import asyncio
+import gc
 import os
 import signal
 import threading
@@ -18,6 +19,8 @@ from taskloom_services.local import DISPATCHER
 
 #: Each needs those after it, and all the rest, to finish its work.
 _FIRST_TO_STOP: Final = (DISPATCHER, "gateway")
+#: By counts alone a full collection is so rare that cycles which die old would pile up for hours.
+FULL_COLLECTION_SECONDS: Final = 120
 
 Services = Mapping[str, Coroutine[Any, Any, None]]
 
@@ -37,6 +40,7 @@ async def _run(services: Services, settings: MonitoringSettings) -> None:
     signalled = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, signalled.set)
+    asyncio.get_running_loop().call_later(FULL_COLLECTION_SECONDS, _collect_garbage)
     async with jobs() as group:
         monitor = group.create_task(_answer_monitors(settings))
         running = {name: group.create_task(service) for name, service in services.items()}
@@ -60,6 +64,11 @@ async def _answer_monitors(settings: MonitoringSettings) -> None:
 
         address = (settings.monitor_host, settings.monitor_port)
         await answer_monitors(listen("The process", *address, "TASKLOOM_MONITOR_PORT"))
+
+
+def _collect_garbage() -> None:
+    gc.collect()
+    asyncio.get_running_loop().call_later(FULL_COLLECTION_SECONDS, _collect_garbage)
 
 
 async def _stop(*running: asyncio.Task[None]) -> None:
