@@ -52,13 +52,12 @@ class Report:
         extra = {name: used[name] - self.idle.get(name, 0) * seconds for name in used}
         self.row(f"CPU ms, {label}", {name: 1000 * each / count for name, each in extra.items()})
 
-    async def rest(self, label: str) -> None:
+    async def rest(self, label: str) -> dict[str, float]:
         meter, started = CpuMeter(self.pids), time.monotonic()
         await asyncio.sleep(IDLE_SECONDS)
-        self.idle = {
-            name: each / (time.monotonic() - started) for name, each in meter.read().items()
-        }
-        self.row(f"% of a core, {label}", {name: 100 * each for name, each in self.idle.items()}, 1)
+        cores = {name: each / (time.monotonic() - started) for name, each in meter.read().items()}
+        self.row(f"% of a core, {label}", {name: 100 * each for name, each in cores.items()}, 1)
+        return cores
 
     @contextlib.contextmanager
     def memory(self, label: str, count: int) -> Iterator[None]:
@@ -108,7 +107,7 @@ async def sizing(agents: int = AGENTS) -> None:
             report.cpu("a login and its first query", agents),
         ):
             looms = await _storm(server, tokens, connections)
-        await report.rest("all connected")
+        report.idle = await report.rest("all connected")
         await _work(server, report, looms[:WORKSPACES], tokens[:WORKSPACES])
         await _wait(report, looms, "an idle work() loop", _idle_worker)
         await _wait(report, looms, "a wait without a lease", _claim_without_lease)
@@ -226,4 +225,6 @@ async def _disk(server: Separate, label: str, count: int) -> AsyncIterator[None]
         logged = await connection.fetchval(_WAL) - position
         await connection.execute(_PACK)
         stored = await connection.fetchval(_SIZE) - size
-    print(f"  Bytes, {label}: {stored / count:,.0f} stored, {logged / count:,.0f} of WAL")
+    print(
+        f"  Bytes, {label}: {stored / count:,.0f} stored, {logged / count:,.0f} of WAL", flush=True
+    )

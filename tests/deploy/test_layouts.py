@@ -1,9 +1,11 @@
 """Each kind of deployment finishes a task, set up as the manual says and run from its own files."""
 
 import contextlib
+import re
 
 from taskloom_services.local import checks
 from tests.deploy import layouts
+from tests.deploy.manual import CHECKOUT
 from tests.deploy.native import POSTGRES, Native
 from tests.deploy.using import finish_a_task, make_admin
 
@@ -44,3 +46,10 @@ async def test_kubernetes(outside_postgres):
             assert await finish_a_task(operator, native, "gateway-1") == ["T-1", "T-2"]
             async with checks.postgres_connection(operator.variables["DATABASE_URL"]) as database:
                 assert await database.fetchval(_ENCRYPTED) == [True]
+
+
+def test_the_manual_says_what_to_do_for_each_alert():
+    alerts = re.findall(r"alert: (\w+)", (CHECKOUT / "deploy/alerts.yml").read_text())
+    rows = re.findall(r"^\| `(Taskloom\w+)`", (CHECKOUT / "docs/operations.md").read_text(), re.M)
+
+    assert rows == alerts != []

@@ -10,13 +10,14 @@ from taskloom import Client
 from taskloom.errors import Unauthenticated, Unavailable
 from taskloom_services.foundation.settings import SetupError
 from taskloom_services.local import checks
+from taskloom_services.local.program import Program, run_to_end
 from taskloom_services.local.waiting import NotWorking
 from tests.deploy import layouts
 from tests.deploy.native import GATEWAY, NATS, Native
 from tests.deploy.using import client_variables, finish_a_task
 from tests.dispatch.site import Site
 from tests.support import eventually
-from tests.support.environment import clean_environment
+from tests.support.environment import TASKLOOM, clean_environment
 from tests.support.mcp_agents import Agent, over_stdio
 from tests.support.shell import Shell
 
@@ -59,6 +60,15 @@ async def test_mcp_on_stdio_trusts_the_private_authority(variables):
         assert await agent.call("list_tasks")
     finally:
         await agent.close()
+
+
+async def test_setup_passes_the_files_on_by_name(operator, variables, tmp_path):
+    await run_to_end(Program("setup", [TASKLOOM, "setup", "claude"], tmp_path, variables))
+
+    entry = json.loads((tmp_path / ".mcp.json").read_text())["mcpServers"]["taskloom"]
+    assert entry["env"]["TASKLOOM_CA_FILE"] == str(operator.secrets / "ca.crt")
+    assert entry["env"]["TASKLOOM_TOKEN_FILE"] == str(operator.secrets / "admin.token")
+    assert "TASKLOOM_TOKEN" not in entry["env"]
 
 
 async def test_a_launched_session_trusts_it_too(variables, tmp_path):
@@ -144,7 +154,7 @@ async def test_a_revoked_key_is_disconnected_over_tls(variables):
 
 
 async def test_a_client_works_on_through_a_rotation_of_every_secret_of_nats(
-    operator, native, variables
+    operator, native, variables, caplog
 ):
     old_login = native.path("writer", "/run/credentials/taskloom-serve-writer.service")
     old_url = (old_login / "taskloom_nats_url").read_text().strip()
@@ -157,5 +167,6 @@ async def test_a_client_works_on_through_a_rotation_of_every_secret_of_nats(
         await native.start(*native.processes)
 
         assert (await loom.get((await during).id)).title == "Sent while all is down"
+    assert "eof_received" not in caplog.text
     with pytest.raises(NotWorking, match="Authorization Violation"):
         await checks.check_nats(old_url)

@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Annotated, Final, Literal, Self
+from typing import Annotated, Final, Self
 
 from pydantic import (
     AfterValidator,
@@ -111,7 +111,6 @@ class Settings(EnvironmentSettings):
 
     dashboard_path: str | None = None
     """Where to write each board. Without `{workspace}` in it, it is for the first workspace."""
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     @field_validator("allowed_hosts", mode="before")
     @classmethod

@@ -37,7 +37,8 @@ class Launch(NamedTuple):
     @classmethod
     def anywhere(cls, arguments: list[str]) -> Self:
         """With nothing of this machine in it."""
-        return cls(["taskloom", *arguments], {}, ["TASKLOOM_HOME", "TASKLOOM_URL", TOKEN_VARIABLE])
+        forwarded = ["TASKLOOM_HOME", "TASKLOOM_URL", TOKEN_VARIABLE]
+        return cls(["taskloom", *arguments], {}, forwarded + list(filter(os.environ.get, _FILES)))
 
 
 def _this_program() -> list[str]:
