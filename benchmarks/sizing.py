@@ -150,7 +150,7 @@ async def _storm(
 
     looms = await asyncio.gather(*map(connect, tokens))
     rate = len(tokens) / (time.monotonic() - started)
-    print(f"  {rate:,.0f} logins a second with the clients on this machine, {turned_away} retries")
+    print(f"  {rate:,.0f} logins a second from one client process, {turned_away} retries")
     return looms
 
 
@@ -225,6 +225,4 @@ async def _disk(server: Separate, label: str, count: int) -> AsyncIterator[None]
         logged = await connection.fetchval(_WAL) - position
         await connection.execute(_PACK)
         stored = await connection.fetchval(_SIZE) - size
-    print(
-        f"  Bytes, {label}: {stored / count:,.0f} stored, {logged / count:,.0f} of WAL", flush=True
-    )
+    print(f"  Bytes, {label}: {stored / count:,.0f} stored, {logged / count:,.0f} of WAL")
