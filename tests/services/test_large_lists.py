@@ -52,6 +52,7 @@ async def everything(large):
         ({"tags": ["common", "frequent"]}, {"common", "frequent"}, False),
         ({"search": "common", "status": ["completed"]}, {"common"}, True),
         ({"search": "common", "tags": ["rare"]}, {"common", "rare"}, True),
+        ({"search": "common rare"}, {"common", "rare"}, True),
         ({"search": "rare"}, {"rare"}, True),
         ({"search": "rare", "status": ["pending"]}, {"rare"}, True),
         ({"tags": ["common"]}, {"common"}, True),

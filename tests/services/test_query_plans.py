@@ -115,6 +115,7 @@ READER_QUERIES = [
             {"search": "common", "status": ["pending", "claimed", "completed"]},
             {"search": "common", "project": "p199"},
             {"search": "waiter"},
+            {"search": "common waiter"},
             {"search": "waiter", "status": ["pending", "blocked"]},
             {"search": "waiter", "priority": "medium"},
         )

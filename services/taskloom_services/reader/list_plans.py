@@ -12,7 +12,7 @@ from taskloom import limits
 from taskloom.lifecycle import WORKING, Status
 from taskloom.queries import ListTasks
 from taskloom_services.foundation.database import sql
-from taskloom_services.foundation.search import prefix_query
+from taskloom_services.foundation.search import prefix_query, words
 from taskloom_services.foundation.tallies import Dimension, hour_name, hour_number
 from taskloom_services.reader.context import Context
 
@@ -51,9 +51,12 @@ async def cheapest_plan(context: Context, query: ListTasks) -> Plan:
     if query.project or query.stuck or query.overdue or search == "":
         return Plan(_gathering("gather"), search_of_each=search)
 
+    terms = words(query.search or "")
+    searches = list(dict.fromkeys([search, *map(prefix_query, terms)])) if search else []
     [(tasks, tagged, hits)] = await context.pool.fetch(
-        _SURVEY, context.workspace, statuses, limits.COUNTED_TASKS, search, query.tags
+        _SURVEY, context.workspace, statuses, limits.COUNTED_TASKS, searches, query.tags
     )
+    common = {each for each, count in zip(searches, hits, strict=False) if count >= COMMON_HITS}
     only_words = len(statuses) == len(Status) and (
         query.model_dump(exclude_defaults=True).keys() <= _ONLY_WORDS
     )
@@ -61,13 +64,14 @@ async def cheapest_plan(context: Context, query: ListTasks) -> Plan:
         return Plan(_gathering("gather"), search_of_each=search)
     if is_tallied:
         return Plan(_by_status(len(statuses), "total"), tally)
-    if tasks > limits.COUNTED_TASKS and (search is None or hits >= COMMON_HITS):
+    if tasks > limits.COUNTED_TASKS and (search is None or search in common):
         if only_words:
             return Plan(_by_words(), (search,), stops_early=True)
         return Plan(_by_status(len(statuses), "seen"), tally, search, stops_early=True)
     if search is None:
         return Plan(_gathering("gather"))
-    return Plan(_gathering("search"), (search, only_words))
+    rare = " ".join(term for term in terms if prefix_query(term) not in common)
+    return Plan(_gathering("search"), (search, only_words, prefix_query(rare) or search))
 
 
 def possible_statuses(query: ListTasks) -> list[Status]:
