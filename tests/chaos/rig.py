@@ -129,6 +129,10 @@ class Rig:
             name for name in WRITERS for port in ports if port in self.proxies[name].ports
         )
 
+    async def partitions_in_use(self):
+        async with checks.postgres_connection(self.stack.database_url) as connection:
+            return await connection.fetchval("SELECT count(DISTINCT partition) FROM workspaces")
+
     async def _start(self):
         for name in WRITERS:
             self._add(name, "writer", database_url=self.proxies[name].url)

@@ -19,12 +19,11 @@ from tests.chaos.faults import FAULTS, FILL_DISK, deal
 from tests.chaos.load import Load
 from tests.chaos.office import Office
 from tests.chaos.record import open_journal, open_part
-from tests.chaos.rig import Rig
+from tests.chaos.rig import PARTITIONS, Rig
 from tests.chaos.steps import Stuck, Timeline, until
 from tests.chaos.subscribers import Subscriber
 
-#: Each partition gets some of these.
-WORKSPACES = ("north", "south", "east", "west")
+WORKSPACES = ("north", "south", "harbor", "delta")
 #: Each round allows the clients its share of the commands, and strikes when this much is answered.
 STRIKE_WITHIN = (0.1, 0.7)
 LEAST_SHARE = 500
@@ -81,6 +80,7 @@ class _Run:
         async with self._opened, jobs() as group:
             async with self._step("the start"):
                 self._offices += await asyncio.gather(*map(self._open_office, WORKSPACES))
+                assert await self._rig.partitions_in_use() == PARTITIONS, "Rename a workspace."
                 following = [group.create_task(each) for each in self._subscriptions()]
                 load = Load(self._folder, self._rig, self._offices, self._options.seed)
                 await together(
