@@ -66,7 +66,8 @@ class Consumer:
         jetstream = self._bus.jetstream
         while True:
             # The stream has an election of its own, which the consumer's answer would not show.
-            await self._patiently(partial(jetstream.stream_info, streams.COMMANDS))
+            if self._bus.settings.stream_replicas > 1:
+                await self._patiently(partial(jetstream.stream_info, streams.COMMANDS))
             ask = partial(jetstream.consumer_info, streams.COMMANDS, self._name)
             if (await self._patiently(ask)).config.deliver_subject != self._config.deliver_subject:
                 raise ConnectionError(f"the consumer {self._name} was replaced")

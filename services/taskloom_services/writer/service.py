@@ -36,7 +36,9 @@ async def run(runtime: Runtime) -> None:
     # In a cluster the consumers outlive the node that we were connected to.
     if runtime.settings.stream_replicas == 1:
         work.append(runtime.fail_on_disconnect())
-    await together(*work, peers.run(), keep_pruning(runtime.pool, runtime.settings.transcript_days))
+    if runtime.partitions > 1:  # Or there is nothing to spread.
+        work.append(peers.run())
+    await together(*work, keep_pruning(runtime.pool, runtime.settings.transcript_days))
 
 
 async def _serve(runtime: Runtime, partition: int, peers: Peers) -> NoReturn:
