@@ -13,7 +13,7 @@ from taskloom_services.local.ports import LOOPBACK, free_port, http_url
 from taskloom_services.local.program import Program
 from taskloom_services.local.waiting import NotWorking
 from tests.support.node import NODE_PROJECT
-from tests.support.stack import wait_for
+from tests.support.waiting import wait_for
 
 AUDIENCE = "urn:taskloom"
 

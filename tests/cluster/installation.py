@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import signal
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,19 +16,17 @@ from taskloom_services.local.admin import ensure_admin
 from taskloom_services.local.child import Child
 from taskloom_services.local.ports import LOOPBACK, http_url
 from taskloom_services.local.services import service_program
-from tests.cluster.servers import NatsCluster, PostgresPair, free_ports
-from tests.support import eventually
+from tests.cluster.nats_cluster import NatsCluster
+from tests.cluster.postgres_pair import PostgresPair
+from tests.support import eventually, signals
 from tests.support.environment import TASKLOOM, clean_environment
-from tests.support.stack import START_SECONDS, wait_for
+from tests.support.owners import owners_ports
+from tests.support.ports import free_ports
+from tests.support.waiting import START_SECONDS, wait_for
 
 PARTITIONS: Final = 4
 #: The services of each process. Every process runs twice, as `NAME-1` and `NAME-2`.
 Layout = Mapping[str, Sequence[str]]
-
-_OWNERS_PORTS: Final = """
-    SELECT client_port FROM pg_locks JOIN pg_stat_activity USING (pid)
-    WHERE locktype = 'advisory' AND granted AND objsubid = 2 AND mode = 'ExclusiveLock'
-"""
 
 
 @dataclass
@@ -82,15 +79,8 @@ class Installation:
 
     @contextlib.asynccontextmanager
     async def paused(self, name: str) -> AsyncIterator[None]:
-        """As when a machine drops off the network: its connections stay open, and say nothing."""
-        parent = psutil.Process(self._child(name).pid)
-        parent.suspend()
-        children = parent.children()
-        _signal(children, signal.SIGSTOP)
-        try:
+        with signals.paused(*signals.halted_with_children(self._child(name).pid)):
             yield
-        finally:
-            _signal([parent, *children], signal.SIGCONT)
 
     @contextlib.asynccontextmanager
     async def deposed(self, name: str) -> AsyncIterator[None]:
@@ -121,8 +111,7 @@ class Installation:
         )
 
     async def _writers_share_evenly(self) -> bool:
-        async with checks.postgres_connection(self.postgres.primary_url) as database:
-            owners = [port for (port,) in await database.fetch(_OWNERS_PORTS)]
+        owners = await owners_ports(self.postgres.primary_url)
         writers = (self.processes[name] for name, runs in self.services.items() if "writer" in runs)
         shares = [sum(each.laddr.port in owners for each in _links(child)) for child in writers]
         return shares == [PARTITIONS // 2] * 2
@@ -130,9 +119,3 @@ class Installation:
 
 def _links(child: Child) -> list:
     return [link for link in psutil.Process(child.pid).net_connections() if link.raddr]
-
-
-def _signal(processes: list[psutil.Process], number: signal.Signals) -> None:
-    for process in processes:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            process.send_signal(number)

@@ -11,7 +11,7 @@ from taskloom_services.local.checks import check_postgres, nats_connection, post
 from taskloom_services.local.waiting import NotWorking
 from tests.cluster.installation import Installation
 from tests.cluster.load import Load, every_service_works
-from tests.cluster.servers import NODES
+from tests.cluster.nats_cluster import NODES
 from tests.support import eventually
 from tests.support.plain import Plain
 from tests.support.steps import add

@@ -11,7 +11,7 @@ from taskloom.subjects import Sender
 from taskloom_services.foundation import streams
 from taskloom_services.foundation.streams import COMMANDS, declare_streams
 from taskloom_services.local.checks import nats_connection
-from tests.cluster.servers import NODES, NatsCluster
+from tests.cluster.nats_cluster import NODES, NatsCluster
 from tests.support import eventually
 
 

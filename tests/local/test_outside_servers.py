@@ -17,7 +17,7 @@ from taskloom_services.local.settings import LocalSettings
 from taskloom_services.local.waiting import until_working
 from tests.support import Servers, Stack, eventually
 from tests.support.local_server import LocalServer
-from tests.support.stack import START_SECONDS
+from tests.support.waiting import START_SECONDS
 
 
 @pytest.fixture

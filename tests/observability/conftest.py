@@ -3,11 +3,11 @@ import asyncio
 import pytest
 
 from taskloom_services.local.checks import postgres_connection
-from taskloom_services.local.ports import free_port
 from tests.observability.collector import Collector
 from tests.observability.watching import PROCESSES
 from tests.support import Stack
 from tests.support.fixtures import wire
+from tests.support.ports import free_ports
 
 __all__ = ["wire"]
 
@@ -23,9 +23,7 @@ async def watched(servers, tmp_path_factory, collector):
     """A server that exports spans and logs JSON. The resolver, projector and clock are not up."""
     async with Stack.open(servers, tmp_path_factory.mktemp("home"), log_format="json") as stack:
         stack.env |= collector.variables
-        stack.monitors = {}
-        for name in PROCESSES:
-            stack.monitors[name] = free_port(avoid=[*stack.monitors.values()])
+        stack.monitors = dict(zip(PROCESSES, free_ports(len(PROCESSES)), strict=True))
         await asyncio.gather(
             *(
                 stack.start_process(name, *services, monitor_port=stack.monitors[name])
@@ -39,9 +37,7 @@ async def watched(servers, tmp_path_factory, collector):
 async def stack(watched):
     """It is put right after each test."""
     yield watched
-    for name in watched.children.keys() - {"nats", *PROCESSES}:
-        await watched.kill(name)
-    await watched.start(*(name for name in PROCESSES if watched.children[name].pid is None))
+    await watched.run_only("nats", *PROCESSES)
 
 
 @pytest.fixture

@@ -12,11 +12,11 @@ import yaml
 from taskloom import TaskNotFound
 from tests.observability.promtool import promtool
 from tests.observability.watching import get, samples, until_value, value
+from tests.support.environment import CHECKOUT
 from tests.support.local_server import LocalServer
 from tests.support.wire import request
 
-ROOT = Path(__file__).parents[2]
-ALERTS, CASES = ROOT / "deploy" / "alerts.yml", Path(__file__).with_name("alert_cases.yml")
+ALERTS, CASES = CHECKOUT / "deploy" / "alerts.yml", Path(__file__).with_name("alert_cases.yml")
 RULES = yaml.safe_load(ALERTS.read_text())["groups"][0]["rules"]
 
 
@@ -124,7 +124,7 @@ async def test_up_shows_every_metric_of_the_rules_and_the_manual_at_one_address(
     promtool("check", "metrics", given=text)
     names = {sample.name for sample in shown if sample.name.startswith("taskloom_")}
     in_rules = {name for rule in RULES for name in re.findall(r"taskloom_\w+", rule["expr"])}
-    in_manual = set(re.findall(r"taskloom_\w+", (ROOT / "docs" / "monitoring.md").read_text()))
+    in_manual = set(re.findall(r"taskloom_\w+", (CHECKOUT / "docs" / "monitoring.md").read_text()))
     assert in_rules <= names
     assert in_manual == {re.sub("_(bucket|count|sum)$", "", name) for name in names}
     assert "[info" in (server.home / "logs" / "writer.log").read_text()

@@ -13,6 +13,7 @@ from tests.services.test_outages import database_away
 from tests.support import eventually
 from tests.support.calling import caller
 from tests.support.plain import next_json
+from tests.support.signals import paused
 from tests.support.wire import request
 
 HELD_UP = "SELECT count(*) FROM pg_locks WHERE relation = 'tasks'::regclass AND NOT granted"
@@ -125,16 +126,13 @@ async def test_a_process_stays_alive_and_names_the_server_that_it_cannot_use(
         await until_states(dispatcher, 200, dispatcher="ready")
         await until_states(front, 200, **READY)
 
-        os.kill(stack.pid("nats"), signal.SIGSTOP)
-        try:
+        with paused(stack.pid("nats")):
             *_, own = await asyncio.gather(
                 until_states(front, 503, **dict.fromkeys(READY, "cannot use NATS")),
                 until_states(dispatcher, 503, dispatcher="cannot use the server"),
                 get(stack.settings["port"], "/readyz"),
             )
             assert (own.status_code, (await get(front, "/healthz")).status_code) == (503, 200)
-        finally:
-            os.kill(stack.pid("nats"), signal.SIGCONT)
         await until_states(dispatcher, 200, dispatcher="ready")
 
     async with database_away(servers, stack):

@@ -2,8 +2,6 @@
 
 import asyncio
 import contextlib
-import os
-import signal
 
 import pytest
 
@@ -11,14 +9,10 @@ from taskloom_services.foundation.database import OUTAGES
 from taskloom_services.local.checks import postgres_connection
 from taskloom_services.writer.fence import own_partition
 from tests.support import eventually
+from tests.support.owners import OWNERS
+from tests.support.signals import paused
 from tests.support.steps import add, current_board, finish, listed, plan, reaches
 from tests.support.wire import outcome, request
-
-OWNERS = """
-    SELECT pid FROM pg_locks
-    WHERE locktype = 'advisory' AND granted AND objsubid = 2 AND mode = 'ExclusiveLock'
-        AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-"""
 
 
 async def test_a_standby_takes_over_from_a_killed_writer(rig, rig_team):
@@ -41,13 +35,10 @@ async def test_a_paused_writer_is_replaced_and_cannot_commit_when_it_wakes(
     owner = await rig_database.fetchval(OWNERS)
     starts = rig.log("writer").count("started")
 
-    os.kill(rig.pid("writer"), signal.SIGSTOP)
-    try:
+    with paused(rig.pid("writer")):
         # The paused writer is handed this too, and will find it when it wakes.
         assert outcome(await rig_wire.send(request("task.claim", task="job"))) == "ok"
         await loom.release("job")
-    finally:
-        os.kill(rig.pid("writer"), signal.SIGCONT)
     await eventually(lambda: rig.log("writer").count("started") > starts)
 
     assert await rig_database.fetchval(OWNERS) not in (owner, None)

@@ -7,6 +7,7 @@ from typing import Final
 
 from taskloom_services.local import isolated_environment
 
+CHECKOUT: Final = Path(__file__).parents[2]
 SCRIPTS: Final = Path(sysconfig.get_path("scripts"))
 TASKLOOM: Final = SCRIPTS / "taskloom"
 

@@ -10,8 +10,6 @@ from tests.support import Stack
 from tests.support.waiting import PATIENCE_SECONDS
 from tests.support.wire import Wire
 
-_ALWAYS_RUNNING = ("nats", "writer", "front")
-
 
 @pytest.fixture(scope="module")
 async def module_stack(servers, tmp_path_factory):
@@ -24,11 +22,7 @@ async def module_stack(servers, tmp_path_factory):
 async def rig(module_stack):
     """NATS, the writer, and auth and the reader as `front`. It is put right after each test."""
     yield module_stack
-    for name in module_stack.children.keys() - _ALWAYS_RUNNING:
-        await module_stack.kill(name)
-    for name in _ALWAYS_RUNNING:
-        if module_stack.children[name].pid is None:
-            await module_stack.start(name)
+    await module_stack.run_only("nats", "writer", "front")
 
 
 @pytest.fixture

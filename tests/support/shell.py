@@ -6,14 +6,14 @@ import shlex
 from asyncio.subprocess import Process
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Final, Self
 
 from click.testing import CliRunner, Result
 
 from taskloom_services.cli.app import taskloom
+from tests.support.environment import CHECKOUT
 
-EXAMPLE_PLAN: Final = Path(__file__).parents[2] / "examples" / "plan.yaml"
+EXAMPLE_PLAN: Final = CHECKOUT / "examples" / "plan.yaml"
 
 Spawn = Callable[..., Awaitable[Process]]
 

@@ -4,8 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import shutil
-from collections.abc import AsyncIterator, Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import AsyncIterator
 from functools import partial
 from pathlib import Path
 from typing import Final, Protocol, Self
@@ -14,6 +13,7 @@ from pydantic import SecretStr
 
 from taskloom import Client
 from taskloom.connection import Connection
+from taskloom.link import Link
 from taskloom.subjects import FIRST_WORKSPACE
 from taskloom.tokens import Token
 from taskloom_services.foundation.schema import migrate
@@ -23,14 +23,13 @@ from taskloom_services.local.admin import write_connection
 from taskloom_services.local.child import Child
 from taskloom_services.local.nats import STORE_FOLDER, Nats
 from taskloom_services.local.ports import LOOPBACK, free_port, http_url
-from taskloom_services.local.postgres import Postgres
 from taskloom_services.local.services import service_program
 from taskloom_services.local.settings import LocalSettings
-from taskloom_services.local.waiting import NotWorking, until_working
+from taskloom_services.local.waiting import NotWorking
 from tests.support.environment import clean_environment
+from tests.support.postgres import Servers
 from tests.support.team import Team
-
-START_SECONDS: Final = 60
+from tests.support.waiting import wait_for
 
 _ADD_ADMIN: Final = """
     WITH actor AS (INSERT INTO actors (workspace, name, human) VALUES ($1, 'admin', true))
@@ -39,55 +38,6 @@ _ADD_ADMIN: Final = """
 """
 
 _numbers = itertools.count(1)
-
-
-async def wait_for(child: Child, check: Callable[[], Awaitable[object]]) -> None:
-    """Wait until the check passes. If it never does, fail with the child's log."""
-
-    async def passes_while_alive() -> None:
-        assert child.pid, f"{child.program.name} has ended:\n{child.last_words()}"
-        await check()
-
-    try:
-        await until_working(passes_while_alive, START_SECONDS)
-    except NotWorking as error:
-        raise AssertionError(f"{error}\n{child.last_words()}") from None
-
-
-@dataclass(frozen=True)
-class Servers:
-    """The one Postgres that all stacks share."""
-
-    postgres: Postgres
-    port: int
-
-    @classmethod
-    @contextlib.asynccontextmanager
-    async def running(cls, folder: Path) -> AsyncIterator[Self]:
-        postgres = await Postgres.prepare(folder / "postgres", LocalSettings(), print)
-        port = free_port()
-        child = Child(postgres.server(port), folder / "logs")
-        await child.start()
-        try:
-            await wait_for(child, partial(checks.check_postgres, postgres.url(port)))
-            yield cls(postgres, port)
-        finally:
-            await child.stop()
-            shutil.rmtree(postgres.data)
-
-    @contextlib.asynccontextmanager
-    async def database(self) -> AsyncIterator[str]:
-        """The URL of a new, empty database."""
-        name = f"test_{next(_numbers)}"
-        await self._execute(f"CREATE DATABASE {name}")
-        try:
-            yield self.postgres.url(self.port, name)
-        finally:
-            await self._execute(f"DROP DATABASE {name} WITH (FORCE)")
-
-    async def _execute(self, statement: str) -> None:
-        async with checks.postgres_connection(self.postgres.url(self.port)) as connection:
-            await connection.execute(statement)
 
 
 class Stack:
@@ -146,6 +96,14 @@ class Stack:
     async def kill(self, name: str) -> None:
         await self.children[name].kill()
 
+    async def run_only(self, *names: str) -> None:
+        """Undo what a test did: kill every other process, and start those that are down."""
+        for name in self.children.keys() - names:
+            await self.kill(name)
+        for name in names:
+            if self.children[name].pid is None:
+                await self.start(name)
+
     async def restart_nats(self, wipe: bool = False) -> None:
         """Returns when NATS is back. The services reconnect in their own time."""
         await self.kill("nats")
@@ -193,7 +151,7 @@ class Stack:
             "nats": partial(checks.check_nats, self.services_nats_url),
             "writer": partial(checks.check_writer, self.services_nats_url),
             "auth": partial(checks.check_login, admin),
-            "reader": partial(checks.check_reader, self.services_nats_url, self.token),
+            "reader": partial(_check_reader, self.services_nats_url, self.token),
             "gateway": partial(checks.check_gateway, self.url, "/healthz"),
         }
         if service != "nats":
@@ -205,6 +163,17 @@ class Stack:
 async def _check_started(child: Child) -> None:
     if not child.log.recent:
         raise NotWorking("It has logged nothing yet.")
+
+
+async def _check_reader(services_url: str, token: str) -> None:
+    """Unlike `checks.check_queries`, this needs no auth service."""
+    workspace, key, _ = Token.parse(token)
+    async with (
+        checks.nats_connection(services_url) as client,
+        Link(client, workspace, key, timeout=checks.ANSWER_SECONDS) as link,
+    ):
+        if not (await link.query(checks.HARMLESS_QUERY))["ok"]:
+            raise NotWorking("The reader does not answer.")
 
 
 class StackFactory(Protocol):

@@ -6,7 +6,11 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Final, TypeVar, cast
 
+from taskloom_services.local.child import Child
+from taskloom_services.local.waiting import NotWorking, until_working
+
 PATIENCE_SECONDS: Final = 30
+START_SECONDS: Final = 60
 _POLL_SECONDS: Final = 0.02
 
 _Value = TypeVar("_Value")
@@ -29,3 +33,16 @@ async def eventually(
             await asyncio.sleep(_POLL_SECONDS)
         else:
             return cast(_Value, value)
+
+
+async def wait_for(child: Child, check: Callable[[], Awaitable[object]]) -> None:
+    """Wait until the check passes. If it never does, fail with the child's log."""
+
+    async def passes_while_alive() -> None:
+        assert child.pid, f"{child.program.name} has ended:\n{child.last_words()}"
+        await check()
+
+    try:
+        await until_working(passes_while_alive, START_SECONDS)
+    except NotWorking as error:
+        raise AssertionError(f"{error}\n{child.last_words()}") from None

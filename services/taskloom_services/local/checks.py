@@ -17,7 +17,6 @@ from taskloom.errors import Refusal, TaskNotFound
 from taskloom.link import Link, result_of
 from taskloom.session import open_link
 from taskloom.subjects import FIRST_WORKSPACE, SYSTEM
-from taskloom.tokens import Token
 from taskloom_services.foundation import database, streams
 from taskloom_services.foundation.settings import Settings
 from taskloom_services.local.health import gateway_fault
@@ -133,17 +132,6 @@ async def check_writer(services_url: str) -> None:
             reply = await link.command({"id": link.new_id(), **HARMLESS_COMMAND})
     if not reply["ok"] and reply["error"]["code"] == "UNAVAILABLE":
         raise NotWorking("The writer does not answer.")
-
-
-async def check_reader(services_url: str, token: str) -> None:
-    """Unlike `check_queries`, this needs no auth service."""
-    workspace, key, _ = Token.parse(token)
-    async with (
-        nats_connection(services_url) as client,
-        Link(client, workspace, key, timeout=ANSWER_SECONDS) as link,
-    ):
-        if not (await link.query(HARMLESS_QUERY))["ok"]:
-            raise NotWorking("The reader does not answer.")
 
 
 async def check_login(connection: Connection) -> None:
