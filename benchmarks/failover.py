@@ -10,7 +10,7 @@ from pathlib import Path
 from taskloom_services.local import SERVICES
 from tests.cluster.installation import Installation
 from tests.cluster.load import Load, every_service_works
-from tests.cluster.servers import NODES
+from tests.cluster.nats_cluster import NODES
 
 Loss = Callable[[str], AbstractAsyncContextManager[None]]
 

@@ -14,6 +14,7 @@ from taskloom_services.cli.runner.identity import Identity
 from taskloom_services.cli.runner.process import running
 from taskloom_services.cli.runner.rejections import REJECTED
 from taskloom_services.cli.runner.watchdog import Watchdog
+from taskloom_services.foundation.concurrency import first_of
 from taskloom_services.foundation.processes.command import ENDINGS, Process, Tail, task_variables
 
 LOST: Final = "lost"
@@ -80,9 +81,9 @@ class Attempt:
             shop.command, self._environment(), brief.text, self.output, shop.watchdog
         ) as process:
             self.process = process
-            await _first_of(process.exited, self.job.lost, shop.stopping)
+            await first_of(process.exited.wait(), self.job.lost.wait(), shop.stopping.wait())
             if self.job.lost.is_set() and await self._ended_by_command():
-                await _first_of(process.exited, self._passed_on, shop.stopping)
+                await first_of(process.exited.wait(), self._passed_on.wait(), shop.stopping.wait())
             finished = process.exited.is_set()
         if self.job.lost.is_set():
             return await self._ended_by_command() or LOST
@@ -120,12 +121,3 @@ class Attempt:
         return inherited | task_variables(
             self.job.id, identity.url, identity.token.text, self.job.task.attempt
         )
-
-
-async def _first_of(*events: asyncio.Event) -> None:
-    waits = [asyncio.create_task(event.wait()) for event in events]
-    try:
-        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for wait in waits:
-            wait.cancel()
