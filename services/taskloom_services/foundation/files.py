@@ -1,4 +1,4 @@
-"""Writing files that others may be reading. The CLI imports this, so it must stay light."""
+"""Writing and locking files that others use too. The CLI imports this, so it must stay light."""
 
 import contextlib
 import fcntl
@@ -35,10 +35,12 @@ def replacing(path: Path) -> Iterator[Path]:
 def try_lock(path: Path, *, shared: bool = False) -> Iterator[bool]:
     """Hold the lock if it is free, and tell whether it was."""
     with path.open("a") as file:
-        try:
-            fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
-        except BlockingIOError:
-            held = False
-        else:
-            held = True
-        yield held
+        yield try_flock(file.fileno(), shared=shared)
+
+
+def try_flock(descriptor: int, *, shared: bool = False) -> bool:
+    try:
+        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

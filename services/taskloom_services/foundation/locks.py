@@ -2,13 +2,14 @@
 
 import asyncio
 import contextlib
-import fcntl
 import os
 from collections.abc import AsyncIterator
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Final
 from weakref import WeakValueDictionary
+
+from taskloom_services.foundation.files import try_flock
 
 POLL_SECONDS: Final = 0.01
 
@@ -35,10 +36,9 @@ async def locked(path: Path) -> AsyncIterator[None]:
 def _try_lock(path: Path) -> int | None:
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o666)
-    with contextlib.suppress(BlockingIOError, FileNotFoundError):
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    with contextlib.suppress(FileNotFoundError):
         # The last holder may have deleted the file after we opened it.
-        if os.path.samestat(os.fstat(descriptor), path.stat()):
+        if try_flock(descriptor) and os.path.samestat(os.fstat(descriptor), path.stat()):
             return descriptor
     os.close(descriptor)
     return None

@@ -10,7 +10,7 @@ from typing import Final, TypeVar
 
 import msgspec
 
-from taskloom_services.foundation.files import replace_file
+from taskloom_services.foundation.files import replace_file, try_flock
 
 #: The shortest limit on the length of a socket's path, which is macOS's.
 _SOCKET_PATH_BYTES: Final = 103
@@ -34,7 +34,7 @@ class Folder:
         """A host inherits this lock and keeps it for life, so None means that one is running."""
         lock = os.open(self.path, os.O_RDONLY)
         try:
-            yield lock if _try_lock(lock, fcntl.LOCK_EX) else None
+            yield lock if try_flock(lock) else None
         finally:
             os.close(lock)
 
@@ -44,7 +44,7 @@ class Folder:
         except FileNotFoundError:
             return False
         try:
-            return not _try_lock(lock, fcntl.LOCK_SH)
+            return not try_flock(lock, shared=True)
         finally:
             # A child that another thread is starting may hold a copy of the descriptor.
             fcntl.flock(lock, fcntl.LOCK_UN)
@@ -70,11 +70,3 @@ def load(path: Path, kind: type[_Fact]) -> _Fact | None:
         return msgspec.json.decode(path.read_bytes(), type=kind)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
-
-
-def _try_lock(descriptor: int, mode: int) -> bool:
-    try:
-        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
