@@ -10,7 +10,7 @@ from taskloom_services.gateway.http.routes import EVENT_STREAM, NOTE_STREAM, ROU
 from taskloom_services.local.checks import nats_connection
 from tests.importing.files import write
 from tests.matrix.table import ROWS
-from tests.support import eventually
+from tests.support import eventually, wire
 from tests.support.calling import caller
 from tests.support.plain import Plain
 from tests.support.shell import Shell
@@ -45,7 +45,7 @@ def _ways(table):
 
 
 def _answer(reply):
-    return Answer("ok" if reply["ok"] else reply["error"]["code"], json.dumps(reply))
+    return Answer(wire.outcome(reply), json.dumps(reply))
 
 
 class Interface:

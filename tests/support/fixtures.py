@@ -2,12 +2,11 @@
 
 import asyncio
 
-import httpx
 import pytest
 
 from taskloom_services.local.checks import postgres_connection
 from tests.support import Stack
-from tests.support.waiting import PATIENCE_SECONDS
+from tests.support.calling import caller
 from tests.support.wire import Wire
 
 
@@ -51,10 +50,5 @@ async def wire(team):
 
 @pytest.fixture
 async def http(stack, team):
-    async with httpx.AsyncClient(
-        base_url=stack.url,
-        headers={"Authorization": f"Bearer {team.token}"},
-        timeout=PATIENCE_SECONDS,
-        trust_env=False,
-    ) as client:
+    async with caller(stack, team.token) as client:
         yield client
