@@ -216,6 +216,8 @@ async def reads(servers, tmp_path_factory, ran):
         pooled = await enter((await enter(create_pool(stack.database_url, "reader"))).acquire())
         for connection in writing, pooled:
             opened.enter_context(connection.query_logger(lambda run: ran.add(run.query)))
+        # Otherwise autovacuum gives the writer statistics in some runs and not in others.
+        await pooled.execute("ALTER TABLE tasks SET (autovacuum_enabled = false)")
         writer = statements(writing, workspace, WRITER_STATEMENTS)
         writer["commit"] = partial(commit, writing, workspace)
         others = statements(pooled, workspace, POOL_STATEMENTS)

@@ -5,7 +5,10 @@ WITH members AS (
 )
 SELECT card.id, stint.*
 FROM members, LATERAL (
-    SELECT cards FROM board_decks WHERE workspace = $1 AND family = members.family OFFSET 0
+    SELECT cards FROM board_decks
+    -- This spares parsing a deck in which no work has begun.
+    WHERE workspace = $1 AND family = members.family AND position('"stints"' IN cards) > 0
+    OFFSET 0
 ) AS deck,
     json_to_recordset(as_json(cards)) AS card (id text, number bigint, stints json),
     json_to_recordset(card.stints) AS stint (

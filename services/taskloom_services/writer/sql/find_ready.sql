@@ -1,6 +1,6 @@
 -- One branch runs: the one whose index suits the filters.
 WITH wanted AS NOT MATERIALIZED (
-    SELECT *, ctid FROM tasks
+    SELECT * FROM tasks
     WHERE workspace = $1
         AND is_ready(tasks, $2)
         AND (assigned_to IS NULL OR assigned_to = $3)
@@ -38,9 +38,16 @@ WITH wanted AS NOT MATERIALIZED (
     WHERE (TABLE route) = 'project'
     ORDER BY priority, number LIMIT $9
 ) UNION ALL (
-    SELECT priority, number, id FROM wanted
-    WHERE (TABLE route) = 'tag'
-        AND ctid = ANY(ARRAY(SELECT ctid FROM tasks WHERE pending_tags(status, tags) @> $6))
+    -- Not from `wanted`, whose conditions would draw the planner to the index of all ready tasks.
+    SELECT priority, number, id
+    FROM (
+        SELECT *, is_ready(tasks, $2) AS ready FROM tasks
+        WHERE pending_tags(status, tags) @> $6 OFFSET 0
+    ) AS tagged
+    WHERE (TABLE route) = 'tag' AND workspace = $1 AND ready
+        AND (assigned_to IS NULL OR assigned_to = $3)
+        AND ($5 IS NULL OR kind = $5)
+        AND (priority, number) > ($7, $8)
     ORDER BY priority, number LIMIT $9
 )
 ORDER BY priority, number
