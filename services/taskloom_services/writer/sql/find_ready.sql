@@ -1,4 +1,4 @@
--- One branch runs: the one whose index suits the filters.
+-- At most one branch runs: the one whose index suits the filters.
 WITH wanted AS NOT MATERIALIZED (
     SELECT * FROM tasks
     WHERE workspace = $1
@@ -9,18 +9,21 @@ WITH wanted AS NOT MATERIALIZED (
         AND (priority, number) > ($7::smallint, $8::bigint)
 ), route (name) AS MATERIALIZED (
     SELECT CASE
+        -- Until a vacuum, the index of tags would still lead to every task that once was pending.
+        WHEN tagged = 0 THEN 'none'
         WHEN $4::text IS NOT NULL THEN 'project'
-        -- The index of tags has no order. For a common tag, a walk in order is done sooner.
-        WHEN EXISTS (
-            SELECT FROM unnest($6) AS tag
-            WHERE 500 > (
-                SELECT coalesce(sum(count), 0) FROM task_tallies
-                WHERE workspace = $1 AND dimension = 'tag' AND name = tag AND status = 'pending'
-            )
-        ) THEN 'tag'
+        -- That index has no order. For a common tag, a walk in order is done sooner.
+        WHEN tagged < 500 THEN 'tag'
         WHEN $5 <> 'other' THEN 'kind'
         ELSE 'walk'
     END
+    FROM (
+        SELECT min((
+            SELECT coalesce(sum(count), 0) FROM task_tallies
+            WHERE workspace = $1 AND dimension = 'tag' AND name = tag AND status = 'pending'
+        ))
+        FROM unnest($6) AS tag
+    ) AS rarest (tagged)
 )
 (
     SELECT priority, number, id FROM wanted
