@@ -45,17 +45,17 @@ async def everything(large):
 @pytest.mark.parametrize(
     ("filters", "words", "is_exact"),
     [
-        ({"search": "comm"}, {"common"}, False),
-        ({"search": "common frequent"}, {"common", "frequent"}, False),
-        ({"search": "common", "status": ["pending", "claimed"]}, {"common"}, False),
-        ({"search": "common", "priority": ["low"]}, {"common"}, False),
-        ({"tags": ["common", "frequent"]}, {"common", "frequent"}, False),
-        ({"search": "common", "status": ["completed"]}, {"common"}, True),
-        ({"search": "common", "tags": ["rare"]}, {"common", "rare"}, True),
-        ({"search": "common rare"}, {"common", "rare"}, True),
-        ({"search": "rare"}, {"rare"}, True),
-        ({"search": "rare", "status": ["pending"]}, {"rare"}, True),
-        ({"tags": ["common"]}, {"common"}, True),
+        ({"search": "comm"}, ["common"], False),
+        ({"search": "common frequent"}, ["common", "frequent"], False),
+        ({"search": "common", "status": ["pending", "claimed"]}, ["common"], False),
+        ({"search": "common", "priority": ["low"]}, ["common"], False),
+        ({"tags": ["common", "frequent"]}, ["common", "frequent"], False),
+        ({"search": "common", "status": ["completed"]}, ["common"], True),
+        ({"search": "common", "tags": ["rare"]}, ["common", "rare"], True),
+        ({"search": "common rare"}, ["common", "rare"], True),
+        ({"search": "rare"}, ["rare"], True),
+        ({"search": "rare", "status": ["pending"]}, ["rare"], True),
+        ({"tags": ["common"]}, ["common"], True),
     ],
     ids=str,
 )
@@ -65,7 +65,7 @@ async def test_a_list_has_the_first_matches_and_says_whether_it_counted_all(
     matches = [
         task.id
         for task in everything[:: -1 if newest_first else 1]
-        if words <= set(task.tags)
+        if set(words) <= set(task.tags)
         and task.status in filters.get("status", [task.status])
         and task.priority in filters.get("priority", [task.priority])
     ]
