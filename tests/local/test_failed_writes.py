@@ -13,18 +13,19 @@ def test_a_frozen_nats_is_replaced_by_a_supervisor_that_cannot_write_either(
     server: LocalServer,
 ) -> None:
     server.up()
-    frozen, supervisor = server.process("nats"), server.process("supervisor")
+    frozen = server.process("nats")
     frozen.rlimit(resource.RLIMIT_FSIZE, (1, 1))
-    # No limit here, since the next NATS would inherit it. A folder cannot be replaced by a file.
+    # The next NATS would inherit such a limit from the supervisor, so a folder blocks its record.
     record = server.home / "server.json"
     saved = record.read_bytes()
     record.unlink()
     record.mkdir()
     try:
-        task = server.json("add", "Written after all")["task"]
+        server.run("add", "Written after all")
     finally:
         record.rmdir()
         record.write_bytes(saved)
 
-    assert task["title"] == "Written after all"
-    assert (frozen.is_running(), supervisor.is_running()) == (False, True)
+    assert not frozen.is_running()
+    # A server that is on its way out would have finished the first command too.
+    assert server.json("add", "And the next")["task"]["id"] == "T-2"
