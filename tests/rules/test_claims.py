@@ -2,6 +2,11 @@
 
 import pytest
 
+from taskloom.commands import ClaimNext
+from taskloom_services.writer.decisions.claims import pool_of
+from taskloom_services.writer.decisions.decide import decide
+from taskloom_services.writer.decisions.ledger import ReadyQueue
+from taskloom_services.writer.decisions.turn import TakesLong, Turn
 from tests.rules.states import task_in
 
 
@@ -130,3 +135,16 @@ def test_a_task_that_is_handed_over_goes_to_nobody_else(world):
 
     assert "a" not in world.claim_next("pat", count=5)
     assert world.send("claim", "a", by="lin")["task"]["attempt"] == 2
+
+
+@pytest.mark.parametrize("looks", range(4))
+def test_a_claim_that_is_cut_short_and_decided_again_misses_no_task(world, looks):
+    for name in "abc":
+        world.send("create", name)
+    claim = ClaimNext(id="1", count=3)
+    world.ledger.ready[pool_of("ada", claim)] = ReadyQueue(exhausted=True)
+
+    with pytest.raises(TakesLong):
+        decide(Turn(world.ledger, world.caller("ada"), world.now, world.now, looks), claim)
+
+    assert world.claim_next(count=3) == ["a", "b", "c"]

@@ -19,17 +19,20 @@ def best_ready(turn: Turn, pool: Pool, count: int) -> list[Record]:
     queue = _queue(ledger, pool)
 
     chosen: dict[str, Record] = {}
-    # Past `read_to`, a stored task that was not read yet may be better than the heap's best.
-    while len(chosen) < count and queue.heap:
-        if not queue.exhausted and queue.heap[0][0] > queue.read_to:
-            break
-        rank, task_id = heapq.heappop(queue.heap)
-        task = turn.task(task_id)
-        if task.rank == rank and _is_in(turn, task, pool):
-            chosen[task_id] = task
-    # They go back because the decision may yet be dropped. Once claimed, they are skipped.
-    for task in chosen.values():
-        heapq.heappush(queue.heap, (task.rank, task.id))
+    try:
+        while len(chosen) < count and queue.heap:
+            rank, task_id = queue.heap[0]
+            # Past `read_to`, a stored task that was not read yet may be better than this one.
+            if not queue.exhausted and rank > queue.read_to:
+                break
+            task = turn.task(task_id)
+            if task.rank == rank and _is_in(turn, task, pool):
+                chosen[task_id] = task
+            heapq.heappop(queue.heap)  # Only now, since any look at a task may end the decision.
+    finally:
+        # They go back because the decision may yet be dropped. Once claimed, they are skipped.
+        for task in chosen.values():
+            heapq.heappush(queue.heap, (task.rank, task.id))
     if len(chosen) < count and not queue.exhausted:
         # Reading as many again as the batch has changed keeps the number of reads logarithmic.
         changed = len(ledger.changes.tasks_before) + len(ledger.unsettled.tasks_before)
