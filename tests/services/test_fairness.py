@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from types import SimpleNamespace
 
 import nats
 import pytest
@@ -11,8 +12,11 @@ from taskloom_services.foundation.runtime import run_service
 from taskloom_services.foundation.settings import Settings
 from taskloom_services.foundation.streams import COMMANDS
 from taskloom_services.writer import lane, service, store
+from taskloom_services.writer.backlog import fetch_body
 from taskloom_services.writer.inbox import HELD_BYTES
+from taskloom_services.writer.uptime import STALL_SECONDS
 from tests.support import eventually
+from tests.support.steps import add, clock_passes, history
 from tests.support.wire import Wire, outcome, outcomes, request
 
 BLOCKED_BY_US = """
@@ -151,3 +155,44 @@ async def test_finished_messages_leave_the_stream_and_unfinished_ones_stay(
             await create_five()
             await eventually(lambda: stored(1))
         await eventually(lambda: stored(0))
+
+
+async def test_no_lease_runs_out_because_a_commit_was_held_up(
+    rig, rig_team, rig_wire, rig_database
+):
+    async def tick_waits_behind_it():
+        return (await services.jetstream().stream_info(COMMANDS)).state.last_seq > held_up
+
+    await rig.start("clock")
+    loom = rig_team.admin
+    await add(loom, "job")
+    await loom.claim("job", start=True, lease_seconds=STALL_SECONDS + 1)
+
+    async with (
+        await nats.connect(rig.settings["nats_url"]) as services,
+        commit_held_up(rig_wire, rig_database),
+    ):
+        held_up = (await services.jetstream().stream_info(COMMANDS)).state.last_seq
+        await eventually(tick_waits_behind_it)
+    await clock_passes(loom, 0.01)
+
+    assert await history(loom, "job") == ["created", "claimed"]
+
+
+async def test_a_body_is_not_read_back_from_another_senders_message(rig, rig_wire, rig_database):
+    """A stream that was made anew gives out the same numbers again."""
+    async with (
+        await nats.connect(rig.settings["nats_url"]) as services,
+        commit_held_up(rig_wire, rig_database),
+    ):
+        seq = (await services.jetstream().stream_info(COMMANDS)).state.last_seq
+        stored = await services.jetstream().get_msg(COMMANDS, seq)
+        metadata = SimpleNamespace(sequence=SimpleNamespace(stream=seq))
+        theirs = stored.subject.replace(rig_wire.workspace, "another")
+
+        bodies = [
+            await fetch_body(services, SimpleNamespace(subject=subject, metadata=metadata))
+            for subject in (stored.subject, theirs)
+        ]
+
+    assert bodies == [stored.data, None]

@@ -17,7 +17,8 @@ _NO_MESSAGE_FOUND: Final = 10037
 
 
 class _Stored(Struct):
-    data: bytes
+    subject: str
+    data: bytes = b""
 
 
 class _Error(Struct, frozen=True):
@@ -34,12 +35,13 @@ _read_answer: Final = Decoder(_Answer).decode
 
 
 async def fetch_body(nats: Client, message: Msg) -> bytes | None:
-    """None if it has expired, or was delivered twice and is finished."""
+    """None if the stream has lost it, or it was delivered twice and is finished."""
     # Not nats-py's `get_msg`, which parses the headers that the client wrote.
     wanted = to_json({"seq": message.metadata.sequence.stream})
     answer = _read_answer((await nats.request(_GET, wanted, timeout=FETCH_SECONDS)).data)
     if answer.message is not None:
-        return answer.message.data
+        # A stream that was made anew may have given this number to another sender's message.
+        return answer.message.data if answer.message.subject == message.subject else None
     if answer.error.err_code == _NO_MESSAGE_FOUND:
         return None
     raise ConnectionError(f"a waiting command cannot be read: {answer.error.description}")

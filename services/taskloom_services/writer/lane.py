@@ -30,7 +30,7 @@ from taskloom_services.writer.relay import Relay
 from taskloom_services.writer.sharing import TimeSlice
 from taskloom_services.writer.store import Cache, Store
 from taskloom_services.writer.transcripts import stream_transcripts
-from taskloom_services.writer.uptime import Uptime
+from taskloom_services.writer.uptime import LaneUptime, Uptime
 from taskloom_services.writer.waiters import Waiters
 
 #: After this long without a command, a lane ends, and what it has cached goes with it.
@@ -62,7 +62,7 @@ class Lane:
         self._nats = shared.nats
         self._relay = shared.relay
         self._cache = shared.cache
-        self._uptime = shared.uptime
+        self._uptime = LaneUptime(shared.uptime)
         self._store = Store(workspace, shared.pool, shared.cache)
         self._receipts = Receipts(shared.pool)
         self._waiters = Waiters()
@@ -87,7 +87,7 @@ class Lane:
         self.idle.set()
         deadline = self._waiters.next_deadline()
         seconds = (deadline - datetime.now(UTC)).total_seconds() if deadline else IDLE_SECONDS
-        with self._cache.resting(self._store):
+        with self._cache.resting(self._store), self._uptime.resting():
             await self.inbox.wait(seconds)
         return bool(self.inbox or self._waiters)
 
