@@ -5,7 +5,10 @@ import asyncio
 import nats
 
 from taskloom.link import Link
+from taskloom.subjects import Sender
 from taskloom.tokens import Token
+from taskloom_services.writer import receipts
+from taskloom_services.writer.inbox import read_items
 from tests.support import eventually
 from tests.support.steps import add, listed
 from tests.support.wire import Wire, outcome, outcomes, request
@@ -114,3 +117,22 @@ async def test_a_receipt_outlives_the_writer_for_a_day_and_is_then_pruned(
     assert outcomes(first) == ["TASK_NOT_FOUND", "ok"]
     assert await rig_wire.send(recent) == first
     assert (await rig_wire.send(old))["result"]["task"]["id"] == "T-3"
+
+
+async def test_names_are_remembered_only_for_a_time_and_then_looked_up(
+    rig_wire, rig_database, monkeypatch
+):
+    monkeypatch.setattr(receipts, "REMEMBERED_SECONDS", -1)
+    known, create = receipts.Receipts(rig_database), request("task.create", title="Once")
+    [item] = read_items(
+        Sender(rig_wire.workspace, rig_wire.key, "client"), [{**create}], is_array=False
+    )
+    assert await known.find([item]) == {}
+    await rig_wire.send(create)
+
+    for batch in ({item.receipt: receipts.Receipt(item.digest, b"")}, {}):
+        known.committing(batch)
+        known.settled()
+
+    assert not known._since
+    assert list(await known.find([item])) == [item.receipt]

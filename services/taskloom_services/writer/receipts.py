@@ -1,5 +1,6 @@
 """Finding out whether a command has been answered before."""
 
+import time
 from collections.abc import Iterable, Mapping
 from typing import Final
 
@@ -10,6 +11,8 @@ from taskloom_services.foundation.database import Database, sql
 from taskloom_services.writer.inbox import Item, receipt_name
 
 REMEMBERED: Final = 20_000
+#: Otherwise each of a thousand quiet workspaces would in the end remember as much as a busy one.
+REMEMBERED_SECONDS: Final = 120
 
 _HIGHEST: Final = "SELECT max(command) FROM receipts WHERE command > $1 AND command < $2"
 _RECEIPTS: Final = sql("writer", "load_receipts")
@@ -33,9 +36,13 @@ class Receipts:
         self._being_committed: Mapping[str, Receipt] = {}
         self._highest: dict[tuple[str, str], str] = {}
         self._since: set[str] = set()
+        self._cleared_at = time.monotonic()
 
     def committing(self, receipts: Mapping[str, Receipt]) -> None:
-        if len(self._since) + len(self._highest) > REMEMBERED:
+        now = time.monotonic()
+        is_full = len(self._since) + len(self._highest) > REMEMBERED
+        if is_full or now - self._cleared_at > REMEMBERED_SECONDS:
+            self._cleared_at = now
             self._highest.clear()
             self._since.clear()
         self._being_committed = receipts
