@@ -62,7 +62,8 @@ class MemoryStore:
     def new_ledger(self):
         actors = [Actor(key.actor, key.human) for key in self.keys.values()]
         actors += [Actor(name, False) for name in self.agents]
-        ledger = Ledger(self.workspace, actors=actors, **self.header)
+        until = max(filter(None, (task.scheduled_at for task in self.rows.values())), default=None)
+        ledger = Ledger(self.workspace, actors=actors, scheduled_until=until, **self.header)
         ledger.keys = {name: key for name, key in self.keys.items() if key.role == "admin"}
         ledger.agents = dict(self.agents)
         return ledger

@@ -102,7 +102,9 @@ class Tables:
     def load_workspace(self):
         actors = [(name, human, None) for name, human in self.actors.items()]
         admins = [name for name, key in self.keys.items() if key["role"] == "admin"]
-        return [{"name": self.name, "actors": actors, "admin_keys": admins, **self.header}]
+        until = max(filter(None, (task.scheduled_at for task in self.tasks.values())), default=None)
+        found = {"actors": actors, "admin_keys": admins, "scheduled_until": until}
+        return [{"name": self.name, **found, **self.header}]
 
     def load_keys(self, names):
         return [self.keys[name] for name in sorted(names) if name in self.keys]

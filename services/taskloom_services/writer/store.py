@@ -90,6 +90,7 @@ class Store:
                 seq=row["seq"],
                 next_number=row["next_number"],
                 highest_number=row["highest_number"],
+                scheduled_until=row["scheduled_until"],
                 actors=(Actor(*actor) for actor in row["actors"]),
             )
             ledger.agents = await read_agents(self._database, self._workspace)

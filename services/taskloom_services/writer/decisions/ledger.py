@@ -1,9 +1,11 @@
 """What the writer knows of one workspace, and what it has decided and not yet committed."""
 
+import heapq
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Final, NamedTuple
 
 from msgspec import Struct
@@ -14,6 +16,10 @@ from taskloom.lifecycle import Status
 from taskloom.results import Actor, Key, Note
 from taskloom_services.writer.decisions.missing import Pool
 from taskloom_services.writer.decisions.record import Rank, Record
+
+#: So many of the pools that were last claimed from keep their queues from commit to commit.
+QUEUES_KEPT: Final = 4
+QUEUE_TASKS_KEPT: Final = 5_000
 
 #: The counter never gets to a number with more digits.
 _NUMBERED: Final = re.compile("T-([0-9]{1,18})")
@@ -67,10 +73,17 @@ class Changes:
 class ReadyQueue:
     """One pool's candidates: the stored ready list as far as it was read, and `Changes.pending`."""
 
+    opened_at: datetime | None = None
+    """None for one that must not outlast its batch."""
     heap: list[tuple[Rank, str]] = field(default_factory=list)
     read_to: Rank = (-1, 0)
     exhausted: bool = False
     pending_seen: int = 0
+
+    def offer(self, tasks: Iterable[Record | None]) -> None:
+        for task in tasks:
+            if task is not None and task.status is Status.PENDING:
+                heapq.heappush(self.heap, (task.rank, task.id))
 
 
 class Ledger:
@@ -87,6 +100,7 @@ class Ledger:
         seq: int = 0,
         next_number: int = 1,
         highest_number: int = 0,
+        scheduled_until: datetime | None = None,
         actors: Iterable[Actor] = (),
     ) -> None:
         self.workspace = workspace
@@ -97,6 +111,8 @@ class Ledger:
         self.next_number = next_number
         self.highest_number = highest_number
         """No task has an id of the counter's form with a higher number."""
+        self._scheduled_until = scheduled_until
+        """No pending task is scheduled for later."""
         self.actors = {actor.name: actor for actor in actors}
         self.agents: dict[str, Agent] = {}
         # In these three, None records that there is no such thing.
@@ -120,6 +136,19 @@ class Ledger:
         self.tasks[task.id] = task
         if task.status is Status.PENDING:
             self.changes.pending.append(task.id)
+            if scheduled_at := task.scheduled_at:
+                self._scheduled_until = max(scheduled_at, self._scheduled_until or scheduled_at)
+
+    def ready_queue(self, pool: Pool, now: datetime) -> ReadyQueue:
+        """With the pending tasks that the stored list may lack."""
+        queue = self.ready.pop(pool, None)
+        if queue is None:
+            queue = ReadyQueue(now)
+            queue.offer(map(self.tasks.get, self.unsettled.pending))
+        self.ready[pool] = queue
+        queue.offer(map(self.tasks.get, self.changes.pending[queue.pending_seen :]))
+        queue.pending_seen = len(self.changes.pending)
+        return queue
 
     def administer(self, change: Administration) -> None:
         self.changes.administration.append(change)
@@ -138,7 +167,19 @@ class Ledger:
                 self.actors[key.actor] = Actor(key.actor, key.human, key.subject)
 
     def committed(self) -> None:
+        latest = list(self.ready.items())[-QUEUES_KEPT:]
+        self.ready = {pool: queue for pool, queue in latest if self._can_keep(queue)}
+        for queue in self.ready.values():
+            queue.offer(map(self.tasks.get, self.changes.pending[queue.pending_seen :]))
+            queue.pending_seen = 0
         self.unsettled, self.changes = self.changes, Changes(self.seq)
-        self.ready.clear()
         self.assignments.clear()
         self.other_workspaces.clear()
+
+    def _can_keep(self, queue: ReadyQueue) -> bool:
+        """A queue hears of every change to a task, but not of a schedule that time has met."""
+        return (
+            queue.opened_at is not None
+            and queue.opened_at >= (self._scheduled_until or queue.opened_at)
+            and len(queue.heap) + len(self.changes.pending) <= QUEUE_TASKS_KEPT
+        )

@@ -3,8 +3,6 @@
 import heapq
 from typing import Final
 
-from taskloom.lifecycle import Status
-from taskloom_services.writer.decisions.ledger import Ledger, ReadyQueue
 from taskloom_services.writer.decisions.missing import Missing, Pool, ReadyTasks
 from taskloom_services.writer.decisions.record import Record
 from taskloom_services.writer.decisions.sessions.guards import is_kept_for_a_session
@@ -16,7 +14,7 @@ READ_AHEAD: Final = 4
 def best_ready(turn: Turn, pool: Pool, count: int) -> list[Record]:
     """By priority, then age, among the stored tasks and those that this batch has changed."""
     ledger = turn.ledger
-    queue = _queue(ledger, pool)
+    queue = ledger.ready_queue(pool, turn.now)
 
     chosen: dict[str, Record] = {}
     try:
@@ -39,21 +37,6 @@ def best_ready(turn: Turn, pool: Pool, count: int) -> list[Record]:
         limit = count + changed + READ_AHEAD
         raise Missing(ReadyTasks(pool, queue.read_to, limit))
     return list(chosen.values())
-
-
-def _queue(ledger: Ledger, pool: Pool) -> ReadyQueue:
-    """With the pending tasks that the stored list may lack."""
-    unstored = []
-    if pool not in ledger.ready:
-        ledger.ready[pool] = ReadyQueue()
-        unstored += ledger.unsettled.pending
-    queue = ledger.ready[pool]
-    unstored += ledger.changes.pending[queue.pending_seen :]
-    queue.pending_seen = len(ledger.changes.pending)
-    for task in map(ledger.tasks.get, unstored):
-        if task is not None and task.status is Status.PENDING:
-            heapq.heappush(queue.heap, (task.rank, task.id))
-    return queue
 
 
 def _is_in(turn: Turn, task: Record, pool: Pool) -> bool:
