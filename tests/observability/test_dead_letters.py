@@ -75,6 +75,18 @@ async def test_of_racing_corrections_one_is_applied_as_the_sender(team, loom):
     assert [event.data["actor"] for event in (await loom.list_events()).events] == ["ada"]
 
 
+async def test_the_same_message_again_does_not_allow_a_second_correction(wire, loom):
+    await wire.send(CUT_SHORT)
+    letter = await only_letter(loom)
+    await loom.replay_dead_letter(letter.id, body(title="Fix"))
+
+    await wire.send(CUT_SHORT)
+
+    with pytest.raises(NotReplayable, match="another body"):
+        await loom.replay_dead_letter(letter.id, body(title="Fix"))
+    assert await listed(loom) == ["T-1"]
+
+
 async def test_a_slip_in_a_correction_does_not_use_up_the_replay(team, loom):
     letter = await letter_from(team, "manager")
 

@@ -55,15 +55,13 @@ async def store(nats: Client, sender: Sender, body: bytes, refusal: Refusal) -> 
         excerpt=as_text(body[:EXCERPT_BYTES]),
     )
     kept = Kept(letter, body[: limits.DEAD_LETTER_BYTES], len(body) <= limits.DEAD_LETTER_BYTES)
-    jetstream, all_of_them = (
-        nats.jetstream(timeout=STORE_SECONDS),
-        streams.dead_letters(sender.workspace),
-    )
+    all_of_them = streams.dead_letters(sender.workspace)
     try:
-        await jetstream.publish(streams.dead_letters(sender.workspace, letter.id), to_json(kept))
-        await jetstream.purge_stream(
-            streams.DEAD_LETTERS, subject=all_of_them, keep=limits.DEAD_LETTERS
-        )
+        # One that is kept already stays as it is, or the record of its replay would be lost.
+        if await swap(nats, sender.workspace, kept):
+            await nats.jetstream(timeout=STORE_SECONDS).purge_stream(
+                streams.DEAD_LETTERS, subject=all_of_them, keep=limits.DEAD_LETTERS
+            )
     except NatsError as error:  # Its sender has the refusal, and other commands must go on.
         log.warning("a dead letter may be lost", workspace=sender.workspace, cause=repr(error))
 
@@ -94,11 +92,11 @@ async def find(nats: Client, workspace: str, letter: str) -> Kept:
 
 
 async def swap(nats: Client, workspace: str, kept: Kept) -> bool:
-    """Store a changed letter, unless somebody else has changed it since it was read."""
+    """Store a new or changed letter, unless somebody else has stored it meanwhile."""
     unchanged = {Header.EXPECTED_LAST_SUBJECT_SEQUENCE.value: str(kept.revision)}
     subject = streams.dead_letters(workspace, kept.letter.id)
     try:
-        await nats.jetstream().publish(subject, to_json(kept), headers=unchanged)
+        await nats.jetstream().publish(subject, to_json(kept), STORE_SECONDS, headers=unchanged)
     except APIError as error:
         if error.err_code in _WRONG_LAST_SEQUENCE:
             return False
