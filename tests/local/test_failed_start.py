@@ -26,11 +26,12 @@ def test_a_taken_port(server: LocalServer, options: list[str]) -> None:
     assert "--port 0" in message
 
 
-def test_a_bad_setting(server: LocalServer) -> None:
-    server.variables["TASKLOOM_PARTITIONS"] = "many"
+@pytest.mark.parametrize("variable", ["TASKLOOM_PARTITIONS", "TASKLOOM_LOG_LEVEL"])
+def test_a_bad_setting(server: LocalServer, variable: str) -> None:
+    server.variables[variable] = "many"
 
-    assert "TASKLOOM_PARTITIONS is not valid" in failure(server)
-    assert "TASKLOOM_PARTITIONS is not valid" in server.run("doctor", status=1).stdout
+    assert f"{variable} is not valid" in failure(server)
+    assert f"{variable} is not valid" in server.run("doctor", status=1).stdout
 
 
 def test_a_home_that_is_a_file(server: LocalServer) -> None:

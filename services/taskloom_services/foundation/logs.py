@@ -3,16 +3,14 @@
 import logging
 import re
 import sys
-from typing import Final, Literal
+from typing import Final
 
 import structlog
 from structlog.typing import EventDict, Processor
 
 from taskloom.tracing import current_traceparent
+from taskloom_services.foundation.monitoring.settings import LogFormat, LogLevel
 from taskloom_services.foundation.secret_shapes import HIDDEN, SECRET_SHAPES
-
-LogLevel = Literal["debug", "info", "warning", "error"]
-LogFormat = Literal["json", "text"]
 
 #: What only a server meets: sign-on tokens, nkey seeds, and passwords among a URL's parameters.
 _SERVER_SHAPES: Final = (

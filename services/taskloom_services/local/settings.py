@@ -9,6 +9,7 @@ from pydantic import Field
 
 from taskloom import tls
 from taskloom.errors import Refusal
+from taskloom_services.foundation.monitoring.settings import MonitoringSettings
 from taskloom_services.foundation.settings import AbsolutePath, Settings, SetupError
 from taskloom_services.gateway.sso.settings import SignOnSettings
 from taskloom_services.gateway.tls import server_context
@@ -31,6 +32,7 @@ class LocalSettings(Settings):
     def from_environment(cls) -> Self:
         """Also checks what only a service reads, or `up` would wait for one that cannot start."""
         SignOnSettings.from_environment()
+        MonitoringSettings.from_environment()
         settings = super().from_environment()
         server_context(settings)
         if tls.variables():

@@ -1,9 +1,13 @@
 """How a process is watched and stopped, each from the variable `TASKLOOM_<NAME>`."""
 
+from typing import Literal
+
 from pydantic import Field
 
-from taskloom_services.foundation.logs import LogFormat, LogLevel
 from taskloom_services.foundation.settings import EnvironmentSettings
+
+LogLevel = Literal["debug", "info", "warning", "error"]
+LogFormat = Literal["json", "text"]
 
 
 class MonitoringSettings(EnvironmentSettings):
