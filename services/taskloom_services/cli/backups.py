@@ -9,7 +9,7 @@ import click
 
 from taskloom.errors import Refusal
 from taskloom_services.cli import output
-from taskloom_services.cli.server import refusing_setup_errors
+from taskloom_services.cli.setup_errors import refusing_setup_errors
 from taskloom_services.local import Progress
 
 if TYPE_CHECKING:

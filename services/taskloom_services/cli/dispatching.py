@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from taskloom_services.cli import output
-from taskloom_services.cli.server import refusing_setup_errors
+from taskloom_services.cli.setup_errors import refusing_setup_errors
 from taskloom_services.local import DISPATCHER
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from taskloom.errors import Refusal
 from taskloom.subjects import FIRST_WORKSPACE
 from taskloom_services.cli import output
 from taskloom_services.cli.keys import credential
-from taskloom_services.cli.server import refusing_setup_errors
+from taskloom_services.cli.setup_errors import refusing_setup_errors
 
 
 @output.command(

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Final
 
@@ -12,6 +11,7 @@ from taskloom import connection
 from taskloom.errors import Refusal
 from taskloom_services.cli import EXIT_NO_SERVER, EXIT_REFUSED, layout, output
 from taskloom_services.cli.output import Json, Lines
+from taskloom_services.cli.setup_errors import refusing_setup_errors
 from taskloom_services.local import DISPATCHER, SERVICES
 
 if TYPE_CHECKING:
@@ -133,16 +133,6 @@ class _Terminal:
             output.advise(
                 f"{self.how_to_stop} Next: `taskloom add TITLE`, or `taskloom plan FILE`{then}."
             )
-
-
-@contextlib.contextmanager
-def refusing_setup_errors() -> Iterator[None]:
-    from taskloom_services.foundation.settings import SetupError
-
-    try:
-        yield
-    except SetupError as error:
-        raise Refusal(str(error)) from error
 
 
 async def _examine() -> list["Finding"]:
