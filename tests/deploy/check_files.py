@@ -16,7 +16,7 @@ from taskloom_services.local.waiting import NotWorking
 from tests.deploy import layouts
 from tests.deploy.manual import blocks
 from tests.support.environment import SCRIPTS, TASKLOOM
-from tests.support.stack import wait_for
+from tests.support.waiting import wait_for
 
 KUBERNETES = Package("Kubernetes", "kubernetes-server-1.34", "kubernetes-server 1.34.*")
 ETCD = Package("etcd", "etcd", "etcd")

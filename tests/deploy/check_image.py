@@ -14,10 +14,9 @@ import pytest
 
 from taskloom_services.local.program import Program, run_to_end
 from tests.deploy import layouts
-from tests.deploy.manual import CHECKOUT
 from tests.deploy.native import Native
 from tests.deploy.using import finish_a_task, make_admin
-from tests.support.environment import TASKLOOM
+from tests.support.environment import CHECKOUT, TASKLOOM
 
 pytestmark = [
     pytest.mark.timeout(900),

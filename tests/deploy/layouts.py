@@ -11,8 +11,8 @@ import yaml
 
 from taskloom_services.local.conda import Package
 from taskloom_services.local.settings import LocalSettings
-from tests.deploy.manual import CHECKOUT
 from tests.deploy.native import Process
+from tests.support.environment import CHECKOUT
 
 COMPOSE = Package("Docker Compose", "docker-compose-5", "docker-compose 5.*")
 KUBECTL = Package("kubectl", "kubectl-1.34", "kubernetes-client 1.34.*")

@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from taskloom_services.local.program import Program, run_to_end
-from tests.support.environment import clean_environment
-
-CHECKOUT = Path(__file__).parents[2]
+from tests.support.environment import CHECKOUT, clean_environment
 
 #: The tests take the place of these programs, and of the installation that they would start.
 _FOR_A_MANAGER = re.compile(

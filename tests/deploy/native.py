@@ -20,7 +20,7 @@ from taskloom_services.local.program import Program, run_to_end
 from taskloom_services.local.settings import LocalSettings
 from tests.support import Servers
 from tests.support.environment import TASKLOOM, clean_environment
-from tests.support.stack import wait_for
+from tests.support.waiting import wait_for
 
 GATEWAY, NATS, POSTGRES = 7420, 4222, 5432
 
@@ -100,18 +100,12 @@ class Native:
         for path in self._mount(process, postgres.data):
             os.chown(path, postgres.data.stat().st_uid, -1)
         options = [self._moved(each, process, Path()) for each in process.command[1:]]
-        server = postgres.server(port)
-        child = Child(replace(server, command=[*server.command, *options]), self.folder / "logs")
-        await child.start()
-        try:
-            await wait_for(child, partial(checks.check_postgres, postgres.url(port)))
+        async with Servers.serving(postgres, port, self.folder / "logs", *options) as servers:
             if file := process.environment.get("POSTGRES_PASSWORD_FILE"):
                 user, password = process.environment["POSTGRES_USER"], process.files[file].strip()
                 async with checks.postgres_connection(postgres.url(port)) as connection:
                     await connection.execute(f"ALTER ROLE {user} PASSWORD '{password}'")
-            yield Servers(postgres, port)
-        finally:
-            await child.stop()
+            yield servers
 
     async def program(self, name):
         process, root = self.processes[name], self.folder / name

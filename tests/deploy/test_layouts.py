@@ -5,9 +5,9 @@ import re
 
 from taskloom_services.local import checks
 from tests.deploy import layouts
-from tests.deploy.manual import CHECKOUT
 from tests.deploy.native import POSTGRES, Native
 from tests.deploy.using import finish_a_task, make_admin
+from tests.support.environment import CHECKOUT
 
 _ENCRYPTED = """
     SELECT array_agg(DISTINCT ssl) FROM pg_stat_ssl JOIN pg_stat_activity USING (pid)
