@@ -2,6 +2,8 @@
 
 import json
 import stat
+from dataclasses import replace
+from pathlib import Path
 
 import httpx
 import psutil
@@ -42,6 +44,18 @@ def test_up_and_open_each_give_a_link_that_signs_in_once(running: LocalServer) -
         [link] = [word for word in text.split() if "/auth/link" in word]
         assert httpx.get(link, trust_env=False).cookies
         assert not httpx.get(link, trust_env=False).cookies
+
+
+async def test_up_and_status_name_the_board_of_the_folders_workspace(
+    running: LocalServer, tmp_path: Path
+) -> None:
+    shop = replace(running, folder=tmp_path)
+    shop.run("init", "shop")
+
+    for server, workspace in ((running, "default"), (shop, "shop")):
+        board = running.home / "workspaces" / workspace / "DASHBOARD.md"
+        assert server.up()["dashboard"] == server.json("status")["dashboard"] == str(board)
+        await eventually(board.is_file)
 
 
 def test_secrets_are_in_private_files_only(running: LocalServer) -> None:

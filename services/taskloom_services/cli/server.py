@@ -69,7 +69,7 @@ def status(ctx: click.Context) -> None:
     from taskloom_services.local.status import local_status, remote_status
 
     url = os.environ.get("TASKLOOM_URL")
-    result = remote_status(url) if url else local_status(connection.home())
+    result = remote_status(url) if url else _with_own_board(local_status(connection.home()))
     output.show(result, _status)
     if result["state"] != "running":
         ctx.exit(EXIT_NO_SERVER)
@@ -125,7 +125,7 @@ class _Terminal:
             )
         state = "already running" if already_running else "running"
         headline = output.success(f"Taskloom is {state} at {output.bold(summary.url)}")
-        result = asdict(summary) | {"already_running": already_running}
+        result = _with_own_board(asdict(summary)) | {"already_running": already_running}
         result["sign_in_url"] = _sign_in_url(summary.url)
         output.show(result, lambda facts: [headline, *_details(facts)], streaming=True)
         if not already_running:
@@ -141,14 +141,34 @@ async def _examine() -> list["Finding"]:
     return [finding async for finding in examine()]
 
 
+def _own_connection(url: str) -> connection.Connection | None:
+    """That of the commands in this folder, unless it is to another server or is refused."""
+    with contextlib.suppress(Refusal):
+        if (resolved := connection.resolve()).url == url:
+            return resolved
+    return None
+
+
 def _sign_in_url(url: str) -> str | None:
-    """As whoever commands here would act, unless that is on another server or is refused."""
     from taskloom_services.cli.gateway import Gateway
 
     with contextlib.suppress(Refusal):
-        if (resolved := connection.resolve()).url == url:
-            return str(Gateway(resolved).sign_in_link()["url"])
+        if own := _own_connection(url):
+            return str(Gateway(own).sign_in_link()["url"])
     return None
+
+
+def _with_own_board(facts: Json) -> Json:
+    """Of the server's boards, keep the one of the workspace that commands here act in."""
+    from taskloom.subjects import FIRST_WORKSPACE
+    from taskloom.tokens import Token
+
+    others = facts.pop("other_dashboards", None)
+    if others and (own := _own_connection(facts["url"])):
+        with contextlib.suppress(Refusal):  # A sign-on token names no workspace.
+            if (workspace := Token.parse(own.token).workspace) != FIRST_WORKSPACE:
+                facts["dashboard"] = others.replace("{workspace}", workspace)
+    return facts
 
 
 def _details(facts: Json) -> Lines:

@@ -19,6 +19,9 @@ class Summary:
     url: str
     nats_url: str
     dashboard: str
+    """The first workspace's board."""
+    other_dashboards: str
+    """That of any other, with `{workspace}` for its name."""
     postgres: str
     nats: str
     warnings: list[str]

@@ -61,6 +61,7 @@ async def bring_into_service(assembly: Assembly) -> Summary:
         url,
         nats_url,
         str(dashboard),
+        str(settings.dashboard_file("{workspace}")),
         f"{postgres}, from {assembly.postgres_origin}",
         f"{nats}, from {assembly.nats_origin}",
         await checks.nats_warnings(settings),
