@@ -86,7 +86,8 @@ def test_everything_listens_on_loopback_only(running: LocalServer) -> None:
         if socket.status == psutil.CONN_LISTEN
     ]
 
-    assert listening == ["127.0.0.1"] * 3
+    # Postgres, NATS, the gateway, and the port from which the gateway reads the writer's metrics.
+    assert listening == ["127.0.0.1"] * 4
 
 
 async def test_both_servers_need_a_credential(running: LocalServer) -> None:
