@@ -13,8 +13,8 @@ from typing import Final
 import httpx
 from playwright.async_api import Browser, Page, async_playwright
 
+from taskloom_services.foundation.locks import locked_file
 from taskloom_services.gateway.browser.page import BUILT
-from taskloom_services.local.files import locked
 
 _AXE: Final = BUILT.parent / "node_modules" / "axe-core" / "axe.min.js"
 _INSTALLING: Final = Path(sys.prefix) / "chromium.lock"
@@ -24,7 +24,7 @@ _NAMES: Final = ("chromium", "chromium-browser", "google-chrome")
 @contextlib.asynccontextmanager
 async def chromium() -> AsyncIterator[Browser]:
     # Until an installation has ended, the program may be on PATH without its libraries.
-    async with locked(_INSTALLING, while_waiting=lambda: None):
+    async with locked_file(_INSTALLING):
         program = _on_path() or await asyncio.to_thread(_install)
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=program)

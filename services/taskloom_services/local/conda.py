@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from taskloom_services.foundation.locks import locked_file
 from taskloom_services.foundation.settings import SetupError
 from taskloom_services.local import Progress, python_module
-from taskloom_services.local.files import locked
 from taskloom_services.local.program import Program, run_to_end
 from taskloom_services.local.settings import LocalSettings
 
@@ -29,7 +29,7 @@ class Package(NamedTuple):
         if not self.is_installed(settings):
             _make_cache(settings.cache)
             waiting = f"Waiting for another download of {self.title}."
-            async with locked(
+            async with locked_file(
                 settings.cache / f"{self.folder}.lock", cache(lambda: progress(waiting))
             ):
                 if not self.is_installed(settings):

@@ -1,14 +1,8 @@
-"""Private files, and locks that the system releases however their holder ends."""
+"""Files and folders that only their owner can read. It must stay light."""
 
-import asyncio
-import contextlib
-from collections.abc import AsyncIterator, Callable
 from pathlib import Path
-from typing import Final
 
-from taskloom_services.foundation.files import replace_file, try_lock
-
-_LOCK_POLL_SECONDS: Final = 0.05
+from taskloom_services.foundation.files import replace_file
 
 
 def private_folder(folder: Path) -> Path:
@@ -19,15 +13,3 @@ def private_folder(folder: Path) -> Path:
 
 def write_private(path: Path, text: str) -> None:
     replace_file(path, text, durable=True)
-
-
-@contextlib.asynccontextmanager
-async def locked(path: Path, while_waiting: Callable[[], None]) -> AsyncIterator[None]:
-    """Wait for the lock and hold it. `while_waiting` may raise to give up."""
-    while True:
-        with try_lock(path) as held:
-            if held:
-                yield
-                return
-        while_waiting()
-        await asyncio.sleep(_LOCK_POLL_SECONDS)

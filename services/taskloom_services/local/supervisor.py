@@ -10,10 +10,11 @@ from functools import cache
 from typing import Final
 
 from taskloom_services.foundation.concurrency import never_lose_cancellations, together
+from taskloom_services.foundation.locks import locked_file
 from taskloom_services.foundation.settings import SetupError
 from taskloom_services.local.assembly import Assembly
 from taskloom_services.local.family import Family
-from taskloom_services.local.files import locked, private_folder
+from taskloom_services.local.files import private_folder
 from taskloom_services.local.home import Audience, Home, Summary
 from taskloom_services.local.settings import LocalSettings
 from taskloom_services.local.waiting import NotWorking
@@ -54,7 +55,7 @@ async def _until_signalled(settings: LocalSettings, audience: Audience) -> None:
 
 async def _own_home(settings: LocalSettings, audience: Audience) -> None:
     home = Home(private_folder(settings.home))
-    async with locked(home.lock, _watch_owner(home, audience)):
+    async with locked_file(home.lock, _watch_owner(home, audience)):
         home.clear_leftovers()
         family = Family(home, audience.progress)
         try:
