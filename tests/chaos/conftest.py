@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.chaos.load import ROOT
+from tests.support.environment import CHECKOUT
 
 
 @pytest.fixture(scope="module")
@@ -14,6 +14,6 @@ def chaos(tmp_path_factory):
         folder = tmp_path_factory.mktemp("chaos") / "run"
         lists = [f"--{name}={each}" for name, values in repeated.items() for each in values]
         command = [sys.executable, "-m", "tests.chaos", f"--keep={folder}", *options, *lists]
-        return subprocess.run(command, cwd=ROOT, capture_output=True, text=True), folder
+        return subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True), folder
 
     return run

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from taskloom_services.foundation.concurrency import first_of
 from taskloom_services.local import DISPATCHER, SERVICES
 from tests.chaos.rig import PARTITIONS, SERVERS, WRITERS
 from tests.chaos.steps import until
@@ -40,12 +41,7 @@ async def cut(name, rig, random):
         await rig.proxies[name].cut_after_commit()
         return
     # Whichever commits first, since the partitions may change hands meanwhile.
-    cuts = [asyncio.create_task(rig.proxies[each].cut_after_commit()) for each in WRITERS]
-    try:
-        await asyncio.wait(cuts, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for each in cuts:
-            each.cancel()
+    await first_of(*(rig.proxies[each].cut_after_commit() for each in WRITERS))
 
 
 async def delete_jetstream(rig, random):

@@ -3,16 +3,14 @@
 import contextlib
 import json
 import sys
-from pathlib import Path
 
 from taskloom_services.local.child import Child
 from taskloom_services.local.program import Program
 from tests.chaos.gauge import Gauge
 from tests.chaos.steps import Stuck, until
-from tests.support.environment import clean_environment
+from tests.support.environment import CHECKOUT, clean_environment
 
 PROCESSES = 3
-ROOT = Path(__file__).parents[2]
 
 
 class Load:
@@ -49,7 +47,7 @@ class Load:
 
     def _child(self, number):
         command = [sys.executable, "-m", "tests.chaos.clients", self._folder, str(number)]
-        program = Program(f"clients-{number}", command, ROOT, clean_environment())
+        program = Program(f"clients-{number}", command, CHECKOUT, clean_environment())
         return Child(program, self._rig.stack.home / "logs")
 
     async def _write_orders(self, number):

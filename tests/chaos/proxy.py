@@ -6,6 +6,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from taskloom.limits import KIB
+from taskloom_services.foundation.concurrency import first_of
 from taskloom_services.local.ports import LOOPBACK
 
 CHUNK_BYTES = 256 * KIB
@@ -83,15 +84,10 @@ class Proxy:
             self._cut.set_result(None)
             return False
 
-        directions = [
-            asyncio.create_task(_copy(from_client, to_server, request_passes)),
-            asyncio.create_task(_copy(from_server, to_client, answer_passes)),
-        ]
-        try:
-            await asyncio.wait(directions, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            for direction in directions:
-                direction.cancel()
+        await first_of(
+            _copy(from_client, to_server, request_passes),
+            _copy(from_server, to_client, answer_passes),
+        )
 
     @property
     def _is_armed(self):

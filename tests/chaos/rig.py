@@ -3,14 +3,10 @@
 import asyncio
 import contextlib
 import dataclasses
-import os
 import signal
 import sys
 from collections import defaultdict
-from functools import partial
 from pathlib import Path
-
-import psutil
 
 from taskloom_services.foundation import database
 from taskloom_services.foundation.concurrency import together
@@ -26,7 +22,8 @@ from tests.chaos import proxy
 from tests.chaos.proxy import Proxy
 from tests.chaos.steps import until
 from tests.support import Servers, Stack
-from tests.support.stack import wait_for
+from tests.support.owners import owners_ports
+from tests.support.processes import halted_with_children, paused, signal_all
 
 WRITERS = ("writer", "standby")
 SERVERS = ("postgres", "nats")
@@ -36,11 +33,6 @@ RESTART_SECONDS = 0.1
 SHORT_WAL = "--max_wal_size=256MB"
 
 _PLANTED = Path(__file__).with_name("planted.py")
-_OWNERS = """
-    SELECT client_port FROM pg_locks JOIN pg_stat_activity USING (pid)
-    WHERE locktype = 'advisory' AND mode = 'ExclusiveLock' AND granted
-        AND application_name LIKE 'taskloom writer %'
-"""
 
 
 class Rig:
@@ -57,16 +49,13 @@ class Rig:
     async def open(cls, home, disk, bugs):
         async with contextlib.AsyncExitStack() as parts:
             postgres = await Postgres.prepare(disk.folder / "postgres", LocalSettings(), _quiet)
-            port = free_port()
-            program = postgres.server(port)
-            server = Child(_with_command(program, *program.command, SHORT_WAL), home / "logs")
-            await server.start()
-            parts.push_async_callback(server.stop)
-            await wait_for(server, partial(checks.check_postgres, postgres.url(port)))
+            servers = await parts.enter_async_context(
+                Servers.serving(postgres, free_port(), home / "logs", SHORT_WAL)
+            )
             (disk.folder / "nats").mkdir()
             (home / "nats").symlink_to(disk.folder / "nats")
             stack = await parts.enter_async_context(
-                Stack.open(Servers(postgres, port), home, partitions=PARTITIONS)
+                Stack.open(servers, home, partitions=PARTITIONS)
             )
             routes = {
                 **dict.fromkeys(WRITERS, (stack.database_url, proxy.POSTGRES)),
@@ -77,7 +66,7 @@ class Rig:
                 name: await parts.enter_async_context(Proxy.open(*route))
                 for name, route in routes.items()
             }
-            rig = cls(stack, server, disk, proxies, bugs)
+            rig = cls(stack, servers.child, disk, proxies, bugs)
             parts.push_async_callback(rig._stop)
             await rig._start()
             yield rig
@@ -99,7 +88,7 @@ class Rig:
         await self._until_up(name)
         async with self._held[name]:
             child = self._child(name)
-            _signal(self._processes(name), signal.SIGKILL)
+            signal_all(self._processes(name), signal.SIGKILL)
             await child.wait()
             yield
             await child.start()
@@ -107,12 +96,8 @@ class Rig:
     @contextlib.asynccontextmanager
     async def paused(self, name):
         await self._until_up(name)
-        processes = self._processes(name)
-        _signal(processes, signal.SIGSTOP)
-        try:
+        with paused(*self._processes(name)):
             yield
-        finally:
-            _signal(processes, signal.SIGCONT)
 
     @property
     def jetstream_store(self):
@@ -121,8 +106,7 @@ class Rig:
     async def owners(self):
         """The writer of each partition that has one."""
         try:
-            async with checks.postgres_connection(self.stack.database_url) as connection:
-                ports = [port for (port,) in await connection.fetch(_OWNERS)]
+            ports = await owners_ports(self.stack.database_url)
         except (NotWorking, *database.OUTAGES):
             return []
         return sorted(
@@ -148,7 +132,7 @@ class Rig:
         program = service_program(name, [service], stack.home, stack.settings | settings, stack.env)
         if self._bugs:
             command = (sys.executable, "-P", _PLANTED, ",".join(self._bugs), service)
-            program = _with_command(program, *command)
+            program = dataclasses.replace(program, command=command)
         stack.children[name] = Child(program, stack.home / "logs")
 
     def _keep(self, name):
@@ -170,8 +154,7 @@ class Rig:
         pid = self._child(name).pid
         if name != "postgres" or pid is None:
             return [pid] if pid else []
-        os.kill(pid, signal.SIGSTOP)  # Or it could start a backend that the list misses.
-        return [pid, *(backend.pid for backend in psutil.Process(pid).children())]
+        return halted_with_children(pid)
 
     async def _stop(self):
         for keeper in self._keepers:
@@ -181,16 +164,6 @@ class Rig:
         last = [children.pop("nats")]
         for tier in (first, children.values(), last):
             await together(*(child.stop() for child in tier))
-
-
-def _signal(pids, number):
-    for pid in pids:
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(pid, number)
-
-
-def _with_command(program, *command):
-    return dataclasses.replace(program, command=command)
 
 
 def _quiet(_progress):

@@ -5,7 +5,6 @@ import contextlib
 import time
 from collections import Counter
 from dataclasses import dataclass, field
-from pathlib import Path
 from random import Random
 
 import psutil
@@ -22,6 +21,7 @@ from tests.chaos.record import open_journal, open_part
 from tests.chaos.rig import PARTITIONS, Rig
 from tests.chaos.steps import Stuck, Timeline, until
 from tests.chaos.subscribers import Subscriber
+from tests.support.processes import running_in
 
 WORKSPACES = ("north", "south", "harbor", "delta")
 #: Each round allows the clients its share of the commands, and strikes when this much is answered.
@@ -173,8 +173,7 @@ class _Run:
 
 def _end_leftovers(folder):
     """Whatever still runs in the run's folder was started by it."""
-    for process in psutil.process_iter(["cwd", "cmdline"]):
-        if process.info["cwd"] and Path(process.info["cwd"]).is_relative_to(folder):
-            yield " ".join(process.info["cmdline"])
-            with contextlib.suppress(psutil.NoSuchProcess):
-                process.kill()
+    for process in running_in(folder):
+        yield " ".join(process.info["cmdline"])
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()

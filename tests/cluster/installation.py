@@ -18,10 +18,11 @@ from taskloom_services.local.ports import LOOPBACK, http_url
 from taskloom_services.local.services import service_program
 from tests.cluster.nats_cluster import NatsCluster
 from tests.cluster.postgres_pair import PostgresPair
-from tests.support import eventually, signals
+from tests.support import eventually
 from tests.support.environment import TASKLOOM, clean_environment
 from tests.support.owners import owners_ports
 from tests.support.ports import free_ports
+from tests.support.processes import halted_with_children, paused
 from tests.support.waiting import START_SECONDS, wait_for
 
 PARTITIONS: Final = 4
@@ -79,7 +80,7 @@ class Installation:
 
     @contextlib.asynccontextmanager
     async def paused(self, name: str) -> AsyncIterator[None]:
-        with signals.paused(*signals.halted_with_children(self._child(name).pid)):
+        with paused(*halted_with_children(self._child(name).pid)):
             yield
 
     @contextlib.asynccontextmanager

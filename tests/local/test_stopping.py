@@ -13,7 +13,8 @@ from taskloom import Client
 from taskloom_services.foundation.processes.identity import Identity
 from taskloom_services.local.home import Home, Record
 from tests.support import eventually
-from tests.support.local_server import LocalServer, survivors
+from tests.support.local_server import LocalServer
+from tests.support.processes import survivors
 
 
 def titles(server: LocalServer) -> list[str]:

@@ -13,7 +13,7 @@ from tests.services.test_outages import database_away
 from tests.support import eventually
 from tests.support.calling import caller
 from tests.support.plain import next_json
-from tests.support.signals import paused
+from tests.support.processes import paused
 from tests.support.wire import request
 
 HELD_UP = "SELECT count(*) FROM pg_locks WHERE relation = 'tasks'::regclass AND NOT granted"

@@ -10,7 +10,7 @@ from taskloom_services.local.checks import postgres_connection
 from taskloom_services.writer.fence import own_partition
 from tests.support import eventually
 from tests.support.owners import OWNERS
-from tests.support.signals import paused
+from tests.support.processes import paused
 from tests.support.steps import add, current_board, finish, listed, plan, reaches
 from tests.support.wire import outcome, request
 

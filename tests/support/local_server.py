@@ -12,6 +12,7 @@ from taskloom.connection import connection_file
 from taskloom_services.local.control import stop
 from taskloom_services.local.home import Home
 from tests.support.environment import TASKLOOM, clean_environment
+from tests.support.processes import running_in
 
 
 @dataclass
@@ -65,11 +66,7 @@ class LocalServer:
 
     def strays(self) -> list[psutil.Process]:
         """Whatever runs in the home, recorded or not."""
-        return [
-            process
-            for process in psutil.process_iter(["cwd"])
-            if process.info["cwd"] and Path(process.info["cwd"]).is_relative_to(self.home)
-        ]
+        return running_in(self.home)
 
     def close(self) -> None:
         for process in self._started:
@@ -77,14 +74,3 @@ class LocalServer:
                 process.kill()
                 process.communicate()
         stop(Home(self.home))
-
-
-def survivors(processes: list[psutil.Process]) -> list[psutil.Process]:
-    return [process for process in processes if _is_alive(process)]
-
-
-def _is_alive(process: psutil.Process) -> bool:
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False

@@ -25,6 +25,7 @@ class Servers:
 
     postgres: Postgres
     port: int
+    child: Child
 
     @classmethod
     @contextlib.asynccontextmanager
@@ -47,7 +48,7 @@ class Servers:
         await child.start()
         try:
             await wait_for(child, partial(checks.check_postgres, postgres.url(port)))
-            yield cls(postgres, port)
+            yield cls(postgres, port, child)
         finally:
             await child.stop()
 

@@ -1,11 +1,32 @@
-"""Striking processes with signals."""
+"""Finding processes, and striking them with signals."""
 
 import contextlib
 import os
 import signal
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import psutil
+
+
+def running_in(folder: Path) -> list[psutil.Process]:
+    """Each has its `cmdline` in `info`, which outlasts it."""
+    return [
+        process
+        for process in psutil.process_iter(["cwd", "cmdline"])
+        if process.info["cwd"] and Path(process.info["cwd"]).is_relative_to(folder)
+    ]
+
+
+def survivors(processes: list[psutil.Process]) -> list[psutil.Process]:
+    return [process for process in processes if _is_alive(process)]
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 @contextlib.contextmanager
