@@ -7,8 +7,9 @@ from pathlib import Path
 
 from playwright.async_api import Browser, Page
 
-from benchmarks.latency import p50_and_p99
+from benchmarks.percentiles import p50_and_p99
 from benchmarks.servers import taskloom_up
+from benchmarks.waiting import board_catches_up, on_schedule
 from taskloom import Client, Priority
 from tests.support.browser import chromium, sign_in_link
 
@@ -61,9 +62,7 @@ async def _fill(loom: Client) -> None:
                 await (loom.complete if number < CLOSED_TASKS else loom.submit)(task.id)
 
     await asyncio.gather(*(add() for _ in range(CALLERS)))
-    head = (await loom.info()).seq
-    while (await loom.board()).seq < head:
-        pass
+    await board_catches_up(loom)
 
 
 async def _visit(browser: Browser, link: str) -> Page:
@@ -118,9 +117,7 @@ async def _storm(loom: Client) -> None:
         await loom.claim(task.id, start=True)
         await loom.complete(task.id)
 
-    began = time.monotonic()
     async with asyncio.TaskGroup() as lives:
-        for beat in range(STORM_SECONDS * _BEATS_A_SECOND):
-            await asyncio.sleep(began + beat / _BEATS_A_SECOND - time.monotonic())
+        async for _beat in on_schedule(range(STORM_SECONDS * _BEATS_A_SECOND), _BEATS_A_SECOND):
             for _ in range(round(EVENTS_A_SECOND / _EVENTS_A_TASK / _BEATS_A_SECOND)):
                 lives.create_task(whole_life())

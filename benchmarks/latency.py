@@ -1,7 +1,6 @@
 """Every request through every interface, one call at a time on `taskloom up`."""
 
 import contextlib
-import math
 import random
 import statistics
 from collections.abc import Iterator, Sequence
@@ -30,12 +29,6 @@ _CALLERS = {"NATS": Nats, "Python": Python, "HTTP": Http}
 
 Medians = dict[str, dict[str, float]]
 """By interface and label."""
-
-
-def p50_and_p99(samples: list[float]) -> str:
-    """By nearest rank, so p99 is the slowest of up to a hundred samples."""
-    p99 = sorted(samples)[math.ceil(len(samples) * 0.99) - 1]
-    return f"{statistics.median(samples):8.1f}{p99:7.1f}"
 
 
 async def latency(sizes: Sequence[int] = WORKSPACE_SIZES) -> None:

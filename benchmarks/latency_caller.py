@@ -8,8 +8,7 @@ import re
 import secrets
 import select
 import time
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
@@ -17,6 +16,7 @@ import nats
 from nats.aio.subscription import Subscription
 
 from benchmarks.servers import Home
+from benchmarks.stopwatch import Stopwatch
 from taskloom import Client
 from taskloom.link import result_of
 from taskloom.messages import COMMANDS
@@ -28,20 +28,14 @@ Json = dict[str, Any]
 _HEADERS = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 
 
-class Timer:
+class Timer(Stopwatch):
     """A label is the name of a request, tool or command, and then what sets this case apart."""
 
     def __init__(self, home: Home, tokens: dict[str, str]) -> None:
-        self.milliseconds: defaultdict[str, list[float]] = defaultdict(list)
+        super().__init__()
         self.home = home
         self.tokens = tokens
         """By actor."""
-
-    @contextlib.contextmanager
-    def timing(self, label: str) -> Iterator[None]:
-        began = time.perf_counter()
-        yield
-        self.milliseconds[label].append((time.perf_counter() - began) * 1000)
 
     def called(self) -> set[str]:
         return {label.split()[0] for label in self.milliseconds}

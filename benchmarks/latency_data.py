@@ -11,6 +11,7 @@ from collections import defaultdict
 from typing import Any
 
 from benchmarks.servers import Home
+from benchmarks.waiting import board_catches_up
 from taskloom import Client
 
 SPRINT_TASKS = 100
@@ -78,9 +79,7 @@ async def fill(home: Home, size: int) -> None:
                 await _run_sprint(agents[sprint % len(agents)], sprint, sprint in new_sprints(size))
 
         await asyncio.gather(*(run_sprints() for _ in range(SPRINTS_AT_ONCE)))
-        head = (await admin.info()).seq
-        while (await admin.board()).seq < head:
-            pass
+        await board_catches_up(admin)
 
 
 def shape_size(size: int) -> int:

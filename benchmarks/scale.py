@@ -9,13 +9,13 @@ import random
 import statistics
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from benchmarks import latency_data as data
 from benchmarks.latency_data import COMMON, RARE, SECOND_COMMON, UNCOMMON
 from benchmarks.servers import Home, taskloom_up
+from benchmarks.stopwatch import Stopwatch
 from taskloom import Client, Status
 from taskloom.lifecycle import OPEN
 
@@ -26,25 +26,19 @@ REACH = 2
 Filters = dict[str, Any]
 
 
-@dataclass
-class Side:
-    home: Home
-    size: int
-    chance: random.Random = field(default_factory=lambda: random.Random(0))
-    milliseconds: defaultdict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
-    found: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
-    to_claim: list[str] = field(default_factory=list)
-    to_complete: list[str] = field(default_factory=list)
-    held: list[str] = field(default_factory=list)
+class Side(Stopwatch):
+    def __init__(self, home: Home, size: int) -> None:
+        super().__init__()
+        self.home = home
+        self.size = size
+        self.chance = random.Random(0)
+        self.found: defaultdict[str, list[int]] = defaultdict(list)
+        self.to_claim: list[str] = []
+        self.to_complete: list[str] = []
+        self.held: list[str] = []
 
     def connect(self) -> contextlib.AbstractAsyncContextManager[Client]:
         return Client.connect(self.home.connection["url"], self.home.connection["token"])
-
-    @contextlib.contextmanager
-    def timing(self, label: str) -> Iterator[None]:
-        began = time.perf_counter()
-        yield
-        self.milliseconds[label].append((time.perf_counter() - began) * 1000)
 
     def any_sprint(self) -> int:
         return self.chance.choice(data.sprints(self.size))

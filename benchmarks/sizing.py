@@ -16,6 +16,7 @@ import psutil
 from benchmarks.cpu import CpuMeter
 from benchmarks.separate import Separate, separate_processes
 from benchmarks.servers import shared_postgres
+from benchmarks.waiting import on_schedule
 from taskloom import Client, limits
 from taskloom.errors import Unavailable
 from taskloom_services.local import checks
@@ -208,10 +209,8 @@ async def _wait(
 
 
 async def _paced(requests: Iterable[Coroutine[None, None, object]]) -> None:
-    started = time.monotonic()
     async with asyncio.TaskGroup() as sent:
-        for number, request in enumerate(requests):
-            await asyncio.sleep(started + number / REQUESTS_A_SECOND - time.monotonic())
+        async for request in on_schedule(requests, REQUESTS_A_SECOND):
             sent.create_task(request)
 
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncIterator
 from urllib.parse import urlsplit
 
-from benchmarks.latency import p50_and_p99
+from benchmarks.percentiles import p50_and_p99
 from benchmarks.servers import taskloom_up
 from taskloom import Client
 
