@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import itertools
-import math
 import random
 import statistics
 import time
@@ -15,7 +14,9 @@ from typing import NamedTuple
 import psutil
 
 from benchmarks.neighbour import Sample, neighbour
+from benchmarks.percentiles import p99
 from benchmarks.servers import Home, taskloom_up
+from benchmarks.waiting import board_catches_up
 from taskloom import Client, DependencyCycle, limits
 
 SIZE = limits.PROJECT_TASKS
@@ -65,7 +66,7 @@ class Trial:
         """On a new writer process, which must load whatever it needs."""
         self._cache = "cold"
         for case in cases:
-            await _board_catches_up(case.loom)
+            await board_catches_up(case.loom)
         writer = psutil.Process(self._home.pids["writer"])
         writer.terminate()
         await asyncio.to_thread(writer.wait)
@@ -146,15 +147,9 @@ FLOODS = (partial(flood, 20_000, 0), partial(flood, 200, limits.TEXT_BYTES))
 
 
 async def _run_alone(case: Case) -> None:
-    await _board_catches_up(case.loom)
+    await board_catches_up(case.loom)
     await case.run()
-    await _board_catches_up(case.loom)
-
-
-async def _board_catches_up(loom: Client) -> None:
-    head = loom.seq
-    while (await loom.board()).seq < head:
-        pass
+    await board_catches_up(case.loom)
 
 
 def _line(label: str, spans: list[tuple[float, float]], samples: list[Sample]) -> str:
@@ -164,11 +159,10 @@ def _line(label: str, spans: list[tuple[float, float]], samples: list[Sample]) -
         for sample in samples
         if any(began <= sample.due <= ended for began, ended in spans)
     )
-    p99 = waits[math.ceil(0.99 * len(waits)) - 1]
     return (
         f"  {label:<36}{statistics.median(seconds):5.2f} s ({min(seconds):.2f} to"
-        f" {max(seconds):.2f}); neighbour p50 {statistics.median(waits):3.0f}, p99 {p99:3.0f},"
-        f" max {waits[-1]:3.0f} ms of {len(waits)}"
+        f" {max(seconds):.2f}); neighbour p50 {statistics.median(waits):3.0f},"
+        f" p99 {p99(waits):3.0f}, max {waits[-1]:3.0f} ms of {len(waits)}"
     )
 
 

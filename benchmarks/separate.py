@@ -24,6 +24,7 @@ from taskloom_services.local.program import Program, run_to_end
 from taskloom_services.local.services import service_program
 from taskloom_services.local.settings import LocalSettings
 from taskloom_services.local.waiting import until_working
+from tests.support.environment import CHECKOUT
 
 GROUPS = {
     "writer": ["writer"],
@@ -32,7 +33,7 @@ GROUPS = {
     "gateway": ["gateway"],
 }
 
-_DEPLOY = Path(__file__).parents[1] / "deploy"
+_DEPLOY = CHECKOUT / "deploy"
 _START_SECONDS = 60
 
 

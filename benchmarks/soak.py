@@ -7,14 +7,13 @@ throughout.
 
 import asyncio
 import contextlib
-import time
-from collections.abc import AsyncIterator
 
 import httpx
 
 from benchmarks.cpu import CpuMeter
 from benchmarks.memory import mebibytes
 from benchmarks.servers import Home, taskloom_up
+from benchmarks.waiting import on_schedule
 from taskloom import Client, TaskNotFound
 from taskloom_services.foundation.concurrency import jobs
 
@@ -27,23 +26,16 @@ DESCRIPTION = "A description of some length. " * 150
 _TLS = httpx.create_ssl_context()
 
 
-async def on_schedule(a_second: float, seconds: float) -> AsyncIterator[int]:
-    began = time.monotonic()
-    for number in range(round(seconds * a_second)):
-        await asyncio.sleep(began + number / a_second - time.monotonic())
-        yield number
-
-
-async def steady(loom: Client, seconds: float) -> None:
-    async for number in on_schedule(STEADY_TASKS_A_SECOND, seconds):
+async def steady(loom: Client, seconds: int) -> None:
+    async for number in on_schedule(range(seconds * STEADY_TASKS_A_SECOND), STEADY_TASKS_A_SECOND):
         task = await loom.create(f"Steady {number}", description=DESCRIPTION, tags=["steady"])
         await loom.claim(task.id, start=True)
         await loom.complete(task.id, "Done.")
 
 
-async def visitors(home: Home, first: Client, seconds: float) -> None:
+async def visitors(home: Home, first: Client, seconds: int) -> None:
     async with contextlib.AsyncExitStack() as workspace:
-        async for number in on_schedule(1, seconds):
+        async for number in on_schedule(range(seconds), a_second=1):
             if number % VISITS_A_WORKSPACE == 0:
                 await workspace.aclose()
                 token = (await first.create_workspace(f"visited-{number}")).token
@@ -89,13 +81,13 @@ async def report(home: Home, minutes: int) -> None:
     pids = home.pids
     print("minute" + "".join(f"{name:>10}" for name in pids) + "       CPU  (MiB, PSS)")
     meter = CpuMeter(pids)
-    async for minute in on_schedule(1 / 60, 60 * (minutes + 1)):
+    async for minute in on_schedule(range(minutes + 1), a_second=1 / 60):
         used, meter = sum(meter.read().values()), CpuMeter(pids)
         sizes = "".join(f"{mebibytes(pid):10.1f}" for pid in pids.values())
         print(f"{minute:6}{sizes}{used / 60:10.0%}", flush=True)
 
 
-async def soak(minutes: int = 20) -> None:
+async def soak(minutes: int = MINUTES) -> None:
     async with (
         taskloom_up() as home,
         _connect(home, home.connection["token"]) as first,
