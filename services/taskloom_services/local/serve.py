@@ -6,8 +6,8 @@ from collections.abc import Coroutine, Sequence
 from importlib import import_module
 from typing import Any, Final
 
-from taskloom_services.foundation.logs import LogFormat, configure_logging
-from taskloom_services.foundation.monitoring.settings import MonitoringSettings
+from taskloom_services.foundation.logs import configure_logging
+from taskloom_services.foundation.monitoring.settings import LogFormat, MonitoringSettings
 from taskloom_services.foundation.runtime import Service, run_service
 from taskloom_services.foundation.settings import Settings, SetupError
 from taskloom_services.local import DISPATCHER
