@@ -1,7 +1,10 @@
 """Creating tasks."""
 
 from collections.abc import Container, Iterable, Iterator
+from datetime import UTC, datetime
 from typing import Final
+
+from msgspec.structs import replace
 
 from taskloom import commands, errors
 from taskloom.overview import outline
@@ -20,6 +23,11 @@ PLAIN_FIELDS: Final = frozenset(commands.TaskFields.model_fields) - {
     "until",
 }
 IDS_READ_AHEAD: Final = 500
+
+#: New tasks share its empty lists, which would be half of their memory. See `Record.draft`.
+_BLANK: Final = Record(
+    id="", title="", created_by="", created_at=datetime.now(UTC), updated_at=datetime.now(UTC)
+)
 
 
 def create(turn: Turn, command: commands.Create) -> Result:
@@ -102,8 +110,9 @@ def new_task(turn: Turn, task_id: str, fields: commands.TaskFields) -> Record:
         turn.actor(fields.reviewer)
     given = {name: getattr(fields, name) for name in fields.model_fields_set & PLAIN_FIELDS}
     given["kind"] = fields.kind
-    task = Record(
-        id=task_id, created_by=turn.caller.actor, created_at=turn.now, updated_at=turn.now, **given
+    now = turn.now
+    task = replace(
+        _BLANK, id=task_id, created_by=turn.caller.actor, created_at=now, updated_at=now, **given
     )
     task.progress = Progress() if task.is_project else None
     apply_schedule(turn, task)
