@@ -48,6 +48,8 @@ QUERY_SECONDS: Final = 10
 
 WAIT_SECONDS: Final = 300
 WAITING_CLAIMS: Final = 10_000
+#: Of the messages that wait for a claim in them, with their other replies.
+WAITING_CLAIM_BYTES: Final = 32 * MIB
 LEASE_SECONDS: Final = 24 * 60 * 60
 LEASE_EXPIRIES: Final = 3
 TIMEOUT_MINUTES: Final = 366 * 24 * 60

@@ -138,6 +138,8 @@ CONFIGS = {
 #: Nothing is refused at these, or too much would have to be sent. Each has a test elsewhere.
 ELSEWHERE = {
     "WAITING_MESSAGES": "services/test_fairness.py",
+    "COUNTED_TASKS": "services/test_large_lists.py",
+    "QUERY_SECONDS": "services/test_slow_queries.py",
     "DEAD_LETTERS": "observability/test_dead_letters.py",
     "DEAD_LETTER_BYTES": "observability/test_dead_letters.py",
     "TRANSPORT_BYTES": "services/test_messages.py",

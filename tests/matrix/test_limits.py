@@ -152,6 +152,19 @@ async def test_only_so_many_claims_wait(stack):
     assert (reply["id"], outcome(reply)) == (last["id"], cases.TOO_MUCH)
 
 
+async def test_only_so_many_bytes_wait_with_claims(stack):
+    def padded_claim():
+        claim = request("task.claim_next", lease_seconds=60, wait_seconds=limits.WAIT_SECONDS)
+        return [claim, request("task.create", title="x" * 4 * limits.MIB)]
+
+    async with stack.team() as own, Wire.connect(own.nats_url, own.token) as wire:
+        for _ in range(limits.WAITING_CLAIM_BYTES // (4 * limits.MIB) - 1):
+            await wire.post(padded_claim())
+        claim, _create = await wire.send(last := padded_claim())
+
+    assert (claim["id"], outcome(claim)) == (last[0]["id"], cases.TOO_MUCH)
+
+
 async def answer_to_endless(stack, opening, piece):
     """Send until the gateway answers, which must be before it could have filled its memory."""
     address = urlsplit(stack.url)

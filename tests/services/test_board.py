@@ -205,7 +205,7 @@ async def test_the_retry_of_a_launchable_agents_task_keeps_its_assignment(stack,
     runner, fixer = await team.join("runner", "dispatcher"), await team.join("fixer")
     await add(loom, "launched", assign_to="fixer")
     await add(loom, "plain")
-    await add(loom, "stranded", depends_on=["launched"])
+    await plan(loom, "later", {"id": "stranded", "depends_on": ["launched"]})
     await fail(fixer, "launched")
     await fail(loom, "plain")
     await runner.command(
@@ -220,3 +220,5 @@ async def test_the_retry_of_a_launchable_agents_task_keeps_its_assignment(stack,
         "plain": "taskloom retry plain",
     }
     assert "taskloom retry launched --keep-assignment" in await dashboard(stack, loom)
+    [stuck] = (await loom.project_status("later")).stuck
+    assert stuck.command == "taskloom retry launched --keep-assignment"

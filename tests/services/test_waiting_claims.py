@@ -24,6 +24,16 @@ async def test_a_waiting_claim_gets_a_new_task(team, loom, lease):
     assert [(task.id, task.assignee) for task in await claim] == [("job", "ada")]
 
 
+async def test_each_new_task_goes_to_the_longest_waiting_claim_that_may_take_it(team, loom):
+    picky = await waiting_claim(await team.join("ada"), lease_seconds=60, tags=["db"])
+    others = [await waiting_claim(await team.join(name), lease_seconds=60) for name in ("a", "b")]
+
+    await loom.create_many([{"id": name, "title": name} for name in ("first", "second")])
+    await add(loom, "third", tags=["db"])
+
+    assert [ids(await claim) for claim in (*others, picky)] == [["first"], ["second"], ["third"]]
+
+
 async def test_a_waiting_claim_gets_a_task_whose_dependency_completes(team, loom, lease):
     await add(loom, "first")
     await add(loom, "second", depends_on=["first"], tags=["mine"])

@@ -8,12 +8,12 @@ from nats.aio.client import Client
 from nats.aio.msg import Msg
 
 from taskloom import subjects, tls
-from taskloom.session import PING_SECONDS, close_nats
+from taskloom.session import close_nats
 from taskloom.wire import from_json, to_json
 from taskloom_services.auth.users import User
 from taskloom_services.foundation.database import Database, sql
 from taskloom_services.foundation.nats_accounts import CLIENTS_ACCOUNT
-from taskloom_services.foundation.runtime import Runtime, log
+from taskloom_services.foundation.runtime import Runtime, log, ping_seconds
 
 SWEEP_SECONDS: Final = 10
 #: As many as a server accepts by default. Unasked, it would list only 1,024.
@@ -41,7 +41,7 @@ async def disconnect_revoked_keys(runtime: Runtime, system_url: str) -> None:
             servers,
             tls=tls.nats_context(servers),
             max_reconnect_attempts=-1,
-            ping_interval=PING_SECONDS,
+            ping_interval=ping_seconds(runtime.settings),
             error_cb=_report,
         )
         await system.subscribe(listings, cb=on_listing)

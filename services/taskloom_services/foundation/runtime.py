@@ -175,6 +175,11 @@ async def keep_running(name: str, attempt: Callable[[], Awaitable[None]]) -> Non
         await asyncio.sleep(pause)
 
 
+def ping_seconds(settings: Settings) -> int:
+    """Only in a cluster is there another server to move to, and so a reason to hurry."""
+    return PING_SECONDS if settings.stream_replicas > 1 else 5 * PING_SECONDS
+
+
 @contextlib.asynccontextmanager
 async def open_bus(name: str, settings: Settings) -> AsyncIterator[Bus]:
     monitoring = MonitoringSettings.from_environment()
@@ -192,7 +197,7 @@ async def open_bus(name: str, settings: Settings) -> AsyncIterator[Bus]:
         security=NatsSecurity(ssl_context=tls.nats_context(settings.nats_servers)),
         max_reconnect_attempts=1,
         reconnect_time_wait=0.1,  # type: ignore[arg-type]
-        ping_interval=PING_SECONDS,
+        ping_interval=ping_seconds(settings),
         js_options={"timeout": JETSTREAM_SECONDS},
         disconnected_cb=on_disconnect,
         error_cb=on_error,

@@ -39,7 +39,7 @@ CONFIGURATION: Final = {
     "wal_compression": "off",
     "random_page_cost": "1.1",
     # Tasks are rewritten at every step, and dead rows slow the search for ready ones.
-    "autovacuum_naptime": "10s",
+    "autovacuum_naptime": "15s",
     "autovacuum_vacuum_scale_factor": "0.05",
     "autovacuum_vacuum_cost_limit": "2000",
     "log_checkpoints": "off",

@@ -12,6 +12,7 @@ from taskloom.launch import Usage
 from taskloom.lifecycle import HELD, Kind, Status
 from taskloom.results import BlockedTask, Cause, CauseKind, ProjectStatus
 from taskloom_services.foundation import causes
+from taskloom_services.foundation.agents import read_agents
 from taskloom_services.foundation.database import sql
 from taskloom_services.foundation.holdups import held_up
 from taskloom_services.reader.context import Context
@@ -19,7 +20,7 @@ from taskloom_services.reader.context import Context
 LISTED: Final = 100
 
 _MEMBERS: Final = sql("reader", "project_members")
-_STATUSES: Final = "SELECT id, status FROM tasks WHERE workspace = $1 AND id = ANY($2)"
+_CULPRITS: Final = "SELECT id, status, assigned_to FROM tasks WHERE workspace = $1 AND id = ANY($2)"
 
 _read_usage: Final = Decoder(Usage).decode
 
@@ -81,13 +82,18 @@ async def project_status(context: Context, query: queries.GetProjectStatus) -> P
 
 
 async def _stuck(context: Context, tasks: list[_Member]) -> list[Cause]:
-    culprits = [task.stuck_on[0] for task in tasks]
-    rows = await context.pool.fetch(_STATUSES, context.workspace, culprits) if tasks else []
-    statuses = {row["id"]: Status(row["status"]) for row in rows}
-    return [
-        causes.stuck(task, culprit, statuses[culprit])
-        for task, culprit in zip(tasks, culprits, strict=True)
-    ]
+    if not tasks:
+        return []
+    named = [task.stuck_on[0] for task in tasks]
+    rows = await context.pool.fetch(_CULPRITS, context.workspace, named)
+    culprits = {row["id"]: row for row in rows}
+    agents = await read_agents(context.pool, context.workspace)
+    found = []
+    for task in tasks:
+        name, status, assigned_to = culprits[task.stuck_on[0]]
+        cause = causes.stuck(task, name, Status(status))
+        found.append(causes.for_an_agent(cause) if assigned_to in agents else cause)
+    return found
 
 
 def _critical_path(members: list[_Member]) -> list[str]:

@@ -96,21 +96,31 @@ class Batch:
 
         Return those for which the batch has no room, and which must be decided anew.
         """
+        ledger = self._ledger
+        unclaimed = list(ledger.changes.pending) if ledger else []
+        deadline = self._waiters.next_deadline(self._now)
+        some_are_over = deadline is not None and deadline <= self._now
+
+        def has_work() -> bool:
+            while unclaimed and ledger and not ledger.is_pending(unclaimed[-1]):
+                unclaimed.pop()
+            return bool(unclaimed)
+
         answered = {item for item, _ in self.answers}
         found_nothing: set[missing.Pool] = set()
-        waiting = deque(each for each in self._waiters if each not in answered)
+        waiting = (each for each in list(self._waiters) if each not in answered)
         time_slice = TimeSlice()
-        while waiting and self._reply_bytes < REPLY_BYTES:
+        while (some_are_over or has_work()) and (item := next(waiting, None)):
+            if self._reply_bytes >= REPLY_BYTES:
+                return [item, *waiting]
             if time_slice.is_over():
                 await time_slice.give_way()
-            item = waiting.popleft()
             assert isinstance(item.command, commands.ClaimNext)
             assert item.waits_until is not None
-            ledger = self._ledger
             if item.waits_until <= self._now:
                 await self._prefetch([item])
                 await self._answer(item)
-            elif ledger is not None and ledger.changes.pending:
+            elif ledger is not None and has_work():
                 await self._prefetch([item])
                 pool = pool_of(_caller(ledger, item).actor, item.command)
                 if pool not in found_nothing:
@@ -118,7 +128,7 @@ class Batch:
                     ledger.ready.setdefault(pool, ReadyQueue(exhausted=True))
                     if not await self._answer(item):
                         found_nothing.add(pool)
-        return list(waiting)
+        return []
 
     async def _prefetch(self, items: Collection[Item]) -> None:
         """Load in a few statements what nearly every command needs."""

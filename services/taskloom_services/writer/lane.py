@@ -85,8 +85,8 @@ class Lane:
         if self.inbox:
             return True
         self.idle.set()
-        deadline = self._waiters.next_deadline()
-        seconds = (deadline - datetime.now(UTC)).total_seconds() if deadline else IDLE_SECONDS
+        deadline = self._waiters.next_deadline(now := datetime.now(UTC))
+        seconds = (deadline - now).total_seconds() if deadline else IDLE_SECONDS
         with self._cache.resting(self._store), self._uptime.resting():
             await self.inbox.wait(seconds)
         return bool(self.inbox or self._waiters)

@@ -139,6 +139,10 @@ class Ledger:
             if scheduled_at := task.scheduled_at:
                 self._scheduled_until = max(scheduled_at, self._scheduled_until or scheduled_at)
 
+    def is_pending(self, task_id: str) -> bool:
+        task = self.tasks[task_id]
+        return task is not None and task.status is Status.PENDING
+
     def ready_queue(self, pool: Pool, now: datetime) -> ReadyQueue:
         """With the pending tasks that the stored list may lack."""
         queue = self.ready.pop(pool, None)
