@@ -10,8 +10,9 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.servers import TASKLOOM, Home, taskloom_up
+from benchmarks.servers import Home, taskloom_up
 from taskloom import Client
+from tests.support.environment import TASKLOOM
 
 SIZES = (1_000, 10_000, 100_000)
 EPIC_TASKS = 20

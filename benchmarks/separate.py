@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
-from benchmarks.servers import SharedPostgres
 from taskloom import tls
 from taskloom.connection import Connection
 from taskloom.subjects import FIRST_WORKSPACE
@@ -25,6 +24,7 @@ from taskloom_services.local.services import service_program
 from taskloom_services.local.settings import LocalSettings
 from taskloom_services.local.waiting import until_working
 from tests.support.environment import CHECKOUT
+from tests.support.postgres import Servers
 
 GROUPS = {
     "writer": ["writer"],
@@ -45,7 +45,7 @@ class Separate:
 
 
 @contextlib.asynccontextmanager
-async def separate_processes(postgres: SharedPostgres) -> AsyncIterator[Separate]:
+async def separate_processes(postgres: Servers) -> AsyncIterator[Separate]:
     async with contextlib.AsyncExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="taskloom-bench-")))
         database_url = await stack.enter_async_context(postgres.database())
@@ -67,7 +67,7 @@ async def separate_processes(postgres: SharedPostgres) -> AsyncIterator[Separate
         token = await new_admin(settings, FIRST_WORKSPACE, ACTOR)
         admin = Connection(http_url(LOOPBACK, settings.port), token.text, settings.client_nats_url)
         await until_working(partial(checks.check_board, admin), _START_SECONDS)
-        yield Separate(admin, database_url, pids | {"postgres": postgres.pid})
+        yield Separate(admin, database_url, pids | {"postgres": postgres.child.pid})
 
 
 async def _as_deployed(nats: Nats) -> Program:

@@ -7,7 +7,9 @@ import sys
 from importlib.metadata import version
 
 from benchmarks.peers.scenarios import SCENARIOS
-from benchmarks.servers import SharedPostgres, shared_postgres
+from benchmarks.servers import shared_postgres
+from taskloom_services.local.checks import postgres_connection
+from tests.support.postgres import Servers
 
 SIDES = ("taskloom", "pgqueuer")
 ROUNDS = 5
@@ -33,15 +35,18 @@ async def compare(name: str, rounds: int = ROUNDS, sides: tuple[str, ...] = SIDE
     return theirs / ours if scenario.unit == "ms" else ours / theirs
 
 
-async def _run(side: str, name: str, postgres: SharedPostgres) -> dict:
+async def _run(side: str, name: str, postgres: Servers) -> dict:
     """In a process of its own, so that no side pays for what the other imported."""
     async with postgres.database() as url:
+        async with postgres_connection(url) as connection:
+            await connection.execute("CHECKPOINT")  # Or this run would flush the last one's writes.
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-m", "benchmarks.peers.scenarios"),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
         )
-        order = {"side_name": side, "name": name, "database_url": url, "postgres_pid": postgres.pid}
+        pid = postgres.child.pid
+        order = {"side_name": side, "name": name, "database_url": url, "postgres_pid": pid}
         output, _ = await process.communicate(json.dumps(order).encode())
     return json.loads(output)
 

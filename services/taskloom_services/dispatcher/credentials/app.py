@@ -10,13 +10,13 @@ from urllib.parse import urlsplit
 import jwt
 
 from taskloom_services.dispatcher.credentials.errors import CredentialError
+from taskloom_services.foundation.addresses import is_tamper_proof
 
 CLOCK_DRIFT_SECONDS: Final = 60
 #: GitHub refuses an expiry over ten minutes ahead of its own clock.
 JWT_SECONDS: Final = 600 - CLOCK_DRIFT_SECONDS
 
 _REPOSITORY: Final = re.compile(r"[\w-]+/(?!\.\.?$)[\w.-]+", re.ASCII)
-_LOOPBACK: Final = frozenset({"localhost", "127.0.0.1", "::1"})
 
 
 @dataclass(frozen=True)
@@ -55,11 +55,5 @@ class GitHubApp:
     def _check_addresses(self) -> None:
         if not _REPOSITORY.fullmatch(self.repository):
             raise CredentialError(f"Write the GitHub repository {self.repository!r} as owner/name.")
-        try:
-            api = urlsplit(self.api_url)
-            local = api.scheme == "http" and api.hostname in _LOOPBACK
-            usable = local or (api.scheme == "https" and api.hostname)
-        except ValueError:
-            usable = False
-        if not usable or "@" in self.api_url:
+        if not is_tamper_proof(self.api_url) or "@" in self.api_url:
             raise CredentialError("GitHub's `api_url` must be an https address with no password.")

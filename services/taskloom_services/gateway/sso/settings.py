@@ -1,7 +1,6 @@
 """Which provider to trust and how to read its claims, each from `TASKLOOM_OIDC_<NAME>`."""
 
-from typing import Annotated, Final, Self
-from urllib.parse import urlsplit
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, SecretStr
 from pydantic_settings import SettingsConfigDict
@@ -9,16 +8,12 @@ from pydantic_settings import SettingsConfigDict
 from taskloom.commands import KeyRole
 from taskloom.fields import NewWorkspace
 from taskloom.subjects import FIRST_WORKSPACE
+from taskloom_services.foundation.addresses import is_tamper_proof
 from taskloom_services.foundation.settings import EnvironmentSettings, SetupError
-
-_LOOPBACK: Final = ("localhost", "127.0.0.1", "::1")
 
 
 def _tamper_proof(url: str) -> str:
-    address = urlsplit(url)
-    if address.scheme != "https" and (
-        address.scheme != "http" or address.hostname not in _LOOPBACK
-    ):
+    if not is_tamper_proof(url):
         raise ValueError("it must be an https:// address, unless it is on loopback")
     return url
 
