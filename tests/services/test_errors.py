@@ -57,6 +57,8 @@ PROVOCATIONS = {
 
 #: These need a server that is broken in some way.
 PROVOKED_ELSEWHERE = {
+    "DEAD_LETTER_NOT_FOUND": "observability/test_dead_letters.py",
+    "NOT_REPLAYABLE": "observability/test_dead_letters.py",
     "UNAUTHENTICATED": "services/test_receipts.py",
     "INTERNAL": "services/test_database_faults.py",
     "UNAVAILABLE": "services/test_outages.py",

@@ -142,19 +142,18 @@ async def test_finished_messages_leave_the_stream_and_unfinished_ones_stay(
     rig, rig_wire, rig_database, neighbour
 ):
     async def stored(count):
-        return (await services.jetstream().stream_info(COMMANDS)).state.messages == count
+        return await rig.stored_commands() == count
 
     async def create_five():
         for _ in range(5):
             await neighbour.post(request("task.create", title="Done at once"))
         await created(neighbour, 5)
 
-    async with await nats.connect(rig.settings["nats_url"]) as services:
+    await create_five()
+    async with commit_held_up(rig_wire, rig_database):
         await create_five()
-        async with commit_held_up(rig_wire, rig_database):
-            await create_five()
-            await eventually(lambda: stored(1))
-        await eventually(lambda: stored(0))
+        await eventually(lambda: stored(1))
+    await eventually(lambda: stored(0))
 
 
 async def test_no_lease_runs_out_because_a_commit_was_held_up(

@@ -103,12 +103,16 @@ async def test_a_receipt_outlives_the_writer_for_a_day_and_is_then_pruned(
             "SELECT FROM receipts WHERE command LIKE '%' || $1", old["id"]
         )
 
+    async def stream_is_empty():
+        return not await rig.stored_commands()
+
     old = request("task.create", title="Old")
     await rig_wire.send(old)
     await age_receipts(2)
     recent = [request("task.claim", task="T-2"), request("task.create", title="Recent")]
     first = await rig_wire.send(recent)
     await age_receipts(24)
+    await eventually(stream_is_empty)  # As it would be after a real day.
 
     await rig.kill("writer")
     await rig.start("writer")

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Final, Protocol, Self
 
+import nats
 from pydantic import SecretStr
 
 from taskloom import Client
@@ -18,6 +19,7 @@ from taskloom.subjects import FIRST_WORKSPACE
 from taskloom.tokens import Token
 from taskloom_services.foundation.schema import migrate
 from taskloom_services.foundation.settings import Settings
+from taskloom_services.foundation.streams import COMMANDS
 from taskloom_services.local import checks
 from taskloom_services.local.admin import write_connection
 from taskloom_services.local.child import Child
@@ -95,6 +97,11 @@ class Stack:
 
     async def kill(self, name: str) -> None:
         await self.children[name].kill()
+
+    async def stored_commands(self) -> int:
+        """How many messages the writer has not taken out of the stream yet."""
+        async with await nats.connect(self.settings["nats_url"]) as services:
+            return (await services.jetstream().stream_info(COMMANDS)).state.messages
 
     async def run_only(self, *names: str) -> None:
         """Undo what a test did: kill every other process, and start those that are down."""

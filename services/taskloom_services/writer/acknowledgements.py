@@ -46,20 +46,23 @@ class Acknowledgements:
         while True:
             await self._filled.wait()
             await asyncio.sleep(GATHER_SECONDS)
-            await self._send()
+            await self.send()
 
-    async def _send(self) -> None:
+    async def send(self) -> None:
         self._filled.clear()
-        finished, self._finished = self._finished, {}
+        finished = dict(self._finished)
         oldest = min(self._unfinished, default=None)
         run = [seq for seq in finished if oldest is None or seq < oldest]
+        purged_to = 0
         if len(run) > 1:
             last = max(run)
             with contextlib.suppress(nats.errors.Error):  # Then each is acknowledged by itself.
                 await self._jetstream.purge_stream(streams.COMMANDS, last, self._subject)
-                finished = {seq: each for seq, each in finished.items() if seq >= last}
-        for message in finished.values():
-            await Msg.ack(message)
+                purged_to = last
+        for seq, message in finished.items():
+            if seq >= purged_to:
+                await Msg.ack(message)
+            self._finished.pop(seq, None)
 
     def _finish(self, message: Msg) -> None:
         seq = message.metadata.sequence.stream

@@ -59,6 +59,8 @@ class Consumer:
                 sending.cancel()
         finally:
             with contextlib.suppress(nats.errors.Error):
+                await acknowledgements.send()
+            with contextlib.suppress(nats.errors.Error):
                 await stop()
 
     async def watch(self) -> NoReturn:
