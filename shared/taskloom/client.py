@@ -7,6 +7,7 @@ from collections.abc import (
     AsyncGenerator,
     AsyncIterator,
     Collection,
+    Iterable,
     Mapping,
     Sequence,
 )
@@ -92,10 +93,10 @@ class Client:
         return self._task(read_task(await self._link.raw_command(request)))
 
     async def create_many(
-        self, tasks: Sequence[Mapping[str, Any]], **rest: Unpack[options.Idempotent]
+        self, tasks: Iterable[Mapping[str, Any]], **rest: Unpack[options.Idempotent]
     ) -> builtins.list[str]:
         """Create tasks, each given as the fields of `create`, and return their ids."""
-        result = await self._command("task.create_many", {"tasks": tasks, **rest})
+        result = await self._command("task.create_many", {"tasks": list(tasks), **rest})
         return list(result["created_tasks"])
 
     async def create_project(
@@ -200,11 +201,10 @@ class Client:
         return await self._act("task.complete", task, rest, summary=summary)
 
     async def complete_many(
-        self, tasks: Sequence[str | Mapping[str, Any]], **rest: Unpack[options.Idempotent]
+        self, tasks: Iterable[Task | str | Mapping[str, Any]], **rest: Unpack[options.Idempotent]
     ) -> results.Completed:
-        """Complete tasks, all or nothing. Each is an id, or the fields of `complete`."""
-        tasks = [tasks] if isinstance(tasks, str) else tasks
-        reports = [{"task": each} if isinstance(each, str) else {**each} for each in tasks]
+        """Complete tasks, all or nothing. Each is a task, an id, or the fields of `complete`."""
+        reports = [_as_report(each) for each in ([tasks] if isinstance(tasks, str) else tasks)]
         for report in reports:
             self._add_attempt("task.complete", report)
         result = await self._command("task.complete_many", {"tasks": reports, **rest})
@@ -513,6 +513,12 @@ def _id_as_task(fields: Json) -> Json:
             raise InvalidCommand("`id` and `task` both choose the id.", "Give one.", field="id")
         fields["task"] = fields.pop("id")
     return fields
+
+
+def _as_report(task: Task | str | Mapping[str, Any]) -> Json:
+    if isinstance(task, Task):
+        return {"task": task.id, "attempt": task.attempt}
+    return {"task": task} if isinstance(task, str) else {**task}
 
 
 def _stray_id(name: str) -> InvalidCommand:

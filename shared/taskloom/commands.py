@@ -97,6 +97,10 @@ class NewTask(TaskFields):
     assign_to: Reference | None = None
     """Also apply `task.assign`, so that nobody else can claim the task first."""
 
+    @classmethod
+    def hint_for(cls, unknown_field: str) -> str | None:
+        return "Did you mean `assign_to`?" if unknown_field == "assigned_to" else None
+
 
 class Create(Command, NewTask):
     """Create a task."""

@@ -1,10 +1,12 @@
 """TLS towards the gateway and NATS. The CLI imports this, so it must stay light."""
 
+import contextlib
 import http.client
 import ssl
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Final, NoReturn
+from urllib.parse import urlsplit
 
 from taskloom.connection import absolute_variables
 from taskloom.errors import Unavailable
@@ -46,6 +48,21 @@ def http_connection(scheme: str, address: str, timeout: float) -> http.client.HT
     if scheme == "http":
         return http.client.HTTPConnection(address, timeout=timeout)
     raise ValueError("it is not an HTTP address")
+
+
+def refuse_if_https(url: str) -> None:
+    """For a plain HTTP connection that was closed unanswered, as a TLS server closes it."""
+    address = urlsplit(url)
+    if address.scheme != "http":
+        return
+    probe = http.client.HTTPSConnection(address.hostname or "", address.port or 80, timeout=1)
+    try:
+        with contextlib.closing(probe), contextlib.suppress(ssl.SSLCertVerificationError):
+            probe.connect()
+    except OSError:
+        return
+    secure = address._replace(scheme="https").geturl()
+    raise Unavailable(f"The server at {url} speaks TLS.", f"Set TASKLOOM_URL to {secure}.")
 
 
 def nats_context(servers: Iterable[str]) -> ssl.SSLContext | None:

@@ -127,6 +127,8 @@ def _describe(problem: ErrorDetails, raw: dict[str, Any]) -> str:
         return f"{place} is missing."
     if problem["type"] == "extra_forbidden":
         return f"{place} is not a field that can be set here."
+    if problem["type"] == "model_type":
+        return f"{place} must be an object with its fields."
     cause = problem["msg"].removeprefix("Value error, ")
     return f"{place}: {cause[0].lower()}{cause[1:]}."
 

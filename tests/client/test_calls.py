@@ -36,11 +36,11 @@ async def test_results_are_typed(loom):
 
 
 async def test_tasks_are_made_claimed_and_completed_in_bulk(loom):
-    ids = await loom.create_many([{"title": "A"}, {"title": "B"}])
-    [last] = await loom.create_many([{"title": "C", "depends_on": ids}])
-    await loom.claim_next(count=10, start=True)
+    ids = await loom.create_many({"title": title} for title in "ABC")
+    [last] = await loom.create_many([{"title": "D", "depends_on": ids}])
+    *_, third = await loom.claim_next(count=10, start=True)
 
-    done = await loom.complete_many([ids[0], {"task": ids[1], "summary": "Done"}])
+    done = await loom.complete_many([ids[0], {"task": ids[1], "summary": "Done"}, third])
 
     assert done.unblocked_tasks == [last]
     assert (await loom.get(ids[1])).summary == "Done"

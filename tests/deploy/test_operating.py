@@ -85,6 +85,13 @@ async def test_a_launched_session_trusts_it_too(variables, tmp_path):
     assert site.on_branch("launched", "done.txt") == "done"
 
 
+async def test_a_client_that_says_http_to_a_tls_gateway_is_told_to_say_https(shell, native):
+    secure = native.url("gateway")
+    plain = shell.setting(TASKLOOM_URL=secure.replace("https:", "http:"))
+
+    assert f"Set TASKLOOM_URL to {secure}." in await plain.refused("list", 3)
+
+
 async def test_a_client_without_the_authority_is_told_what_to_set(shell, native, monkeypatch):
     monkeypatch.delenv("TASKLOOM_CA_FILE")
 

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import os
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -186,6 +187,15 @@ def test_a_failed_backup_keeps_the_file_that_was_there(server):
 
     assert "no embedded database" in server.run("backup", "saved", status=1).stderr
     assert [path.read_text() for path in server.folder.glob("*saved*")] == ["Yesterday's"]
+
+
+def test_a_backup_refuses_to_save_the_home_when_another_server_is_named(original, tmp_path):
+    pointed = replace(original, variables={"TASKLOOM_URL": "https://localhost:1"})
+
+    refused = pointed.run("backup", str(tmp_path / "wrong.backup"), status=1)
+
+    assert "TASKLOOM_DATABASE_URL" in refused.stderr
+    assert not (tmp_path / "wrong.backup").exists()
 
 
 def test_a_backup_replaces_only_a_regular_file(server):

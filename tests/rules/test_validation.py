@@ -133,7 +133,7 @@ def test_the_hint_says_what_was_probably_meant(fields, hint):
         ({"id": "b"}, "In tasks[1] (b), `title` is missing."),
         ({"title": "Ship", "owner": "ada"}, "In tasks[1] (Ship), `owner` is not a field"),
         ({"title": "Ship", "tags": ["\0"]}, "In tasks[1] (Ship), `tags[0]` holds a NUL"),
-        (7, "tasks[1]: "),
+        (7, "tasks[1] must be an object"),
     ],
 )
 def test_a_malformed_plan_names_the_task_and_the_field(task, words):

@@ -47,7 +47,9 @@ def restore(file: Path) -> None:
     workspaces = _run(restoring.restore, file)
     line = output.success(f"Restored: {', '.join(workspaces)}.")
     output.show({"workspaces": workspaces}, lambda _: [line])
-    output.advise("Next: `taskloom up`. Any agents are paused until `taskloom resume`.")
+    output.advise(
+        "Next: `taskloom up`, or start your services. Agents are paused until `taskloom resume`."
+    )
 
 
 def _run(

@@ -89,6 +89,8 @@ class GatewayClient:
                 with contextlib.closing(link):
                     return self._post(link, route, body, patience)
             except (OSError, http.client.HTTPException) as error:
+                if give_up_at is None:
+                    tls.refuse_if_https(self.connection.url)
                 # It may have been applied. The same id makes sending it again harmless.
                 give_up_at = give_up_at or time.monotonic() + RESEND_SECONDS
                 broke = isinstance(error, ConnectionError | http.client.IncompleteRead)

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import re
+import ssl
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Final
@@ -175,4 +176,6 @@ async def _link(connection: Connection) -> AsyncIterator[Link]:
 
 
 def _cause(error: Exception) -> str:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return f"{error.verify_message}. If a private authority signed it, set {tls.CA_FILE}"
     return str(error).removeprefix("nats: ").rstrip(".") or "no answer in time"

@@ -6,7 +6,7 @@ from typing import Final
 from urllib.parse import urlsplit
 
 from taskloom.errors import Refusal
-from taskloom.tls import http_connection
+from taskloom.tls import http_connection, refuse_if_https
 
 ANSWER_SECONDS: Final = 5
 
@@ -17,7 +17,11 @@ def gateway_fault(url: str, path: str = "/readyz") -> str | None:
         parts = urlsplit(url)
         with closing(http_connection(parts.scheme, parts.netloc, ANSWER_SECONDS)) as connection:
             connection.request("GET", parts.path.rstrip("/") + path)
-            status = connection.getresponse().status
+            try:
+                status = connection.getresponse().status
+            except ConnectionError:
+                refuse_if_https(url)
+                raise
     except Refusal as refusal:
         return refusal.message
     except (OSError, ValueError, http.client.HTTPException) as error:

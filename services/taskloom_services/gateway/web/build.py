@@ -1,7 +1,10 @@
 """Builds the page into `dist`. Given arguments, it runs npm with them instead."""
 
+import contextlib
 import fcntl
+import io
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -17,12 +20,7 @@ _FETCHED_NODE: Final = _ROOT / ".node"
 
 
 def build() -> None:
-    # A build's environment has no Taskloom installed.
-    sources = [str(_ROOT / "shared"), str(_SERVICES.parent), *sys.path[1:]]
-    contract = subprocess.check_output(
-        [sys.executable, "-P", WEB / "contract.py"],
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sources)},
-    )
+    contract = _contract()
     with (WEB / "package.json").open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not _INSTALLED_FROM.exists() or _INSTALLED_FROM.read_bytes() != _LOCK_FILE.read_bytes():
@@ -30,6 +28,14 @@ def build() -> None:
             shutil.copyfile(_LOCK_FILE, _INSTALLED_FROM)
         npm("run", "--silent", "generate", given=contract)
         npm("run", "--silent", "bundle")
+
+
+def _contract() -> bytes:
+    # A build's environment has no Taskloom installed. Not PYTHONPATH, which pip's isolation edits.
+    sys.path[:0] = [str(_ROOT / "shared"), str(_SERVICES.parent)]
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        runpy.run_path(str(WEB / "contract.py"), run_name="__main__")
+    return printed.getvalue().encode()
 
 
 def npm(*arguments: str, given: bytes = b"") -> None:

@@ -1,6 +1,7 @@
 """What `taskloom backup` does."""
 
 import contextlib
+import os
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Final
@@ -38,6 +39,12 @@ async def _database(settings: LocalSettings, progress: Progress) -> AsyncIterato
         return
     home = Home(settings.home)
     record = home.running()
+    named = os.environ.get("TASKLOOM_URL", "").rstrip("/")
+    if named and named != (record and record.summary and record.summary.url):
+        raise SetupError(
+            f"TASKLOOM_URL names {named}, and this would save the server of {home.folder} instead. "
+            "Set TASKLOOM_DATABASE_URL to the database that you mean, or unset TASKLOOM_URL."
+        )
     if not (home.postgres / DATA_FOLDER).exists() or (record and "postgres" not in record.children):
         raise SetupError(
             f"There is no embedded database in use in {home.folder}. "
