@@ -43,7 +43,6 @@ SELECT
     ARRAY(
         SELECT id FROM pool
         WHERE status IN ('claimed', 'in_progress')
-           
             -- Few have a lease, and this spares parsing the others.
             AND position('"lease_expires_at"' IN document) > 0
             AND as_json(document) ->> 'lease_expires_at' IS NOT NULL
