@@ -11,7 +11,7 @@ LABELS = {
     "batch": "Tasks in bulk",
     "idle": "From submit to start",
     "serial": "One hop of a chain",
-    "command_line": "One-shot command (Backlog.md)",
+    "command_line": "One-shot command, to Backlog.md",
 }
 AHEAD, BEHIND = "#2f7d5b", "#b5533c"
 TICKS = (0.25, 0.5, 1, 2, 4)
@@ -31,7 +31,7 @@ def draw(leads: dict[str, float], file: Path) -> None:
     axes.set_xscale("log")
     axes.set_xticks(TICKS, [f"{tick:g}x" for tick in TICKS])
     axes.set_xlim(min(*TICKS, *leads.values()) / 1.3, max(*TICKS, *leads.values()) * 1.3)
-    axes.set_xlabel("Taskloom's speed as a multiple of PgQueuer's, unless another peer is named")
+    axes.set_xlabel("Speed as a multiple of PgQueuer's")
     axes.axvline(1, color="black", linewidth=0.8)
     axes.invert_yaxis()
     axes.minorticks_off()
