@@ -31,6 +31,20 @@ async def test_a_delivery_reaches_the_agent_once_however_often_it_is_sent(hosts)
     assert [each.text for each in host.transcript().entries] == [text, "Hello"]
 
 
+async def test_a_repeat_of_a_delivery_on_its_way_waits_for_its_receipt(hosts):
+    host = await hosts.scripted()
+    until_told = "import os, time\nwhile not os.path.exists('go'): time.sleep(0.01)"
+    text = script(["python", until_told], ["say", "Hi"])
+    assert (await host.prompt("d1", text, timeout=0.1)).evidence is Evidence.SENDING
+    await until(host, lambda _: host.evidence("d1") is Evidence.SENDING)
+
+    repeat = asyncio.create_task(host.prompt("d1", text))
+    assert (await host.prompt("d2", "")).evidence is Evidence.REFUSED
+    (hosts.worktree / "go").touch()
+
+    assert (await repeat).evidence is Evidence.ACCEPTED
+
+
 async def test_the_agent_gets_the_mcp_server_without_the_token_in_its_entry(hosts):
     host = await hosts.scripted()
 

@@ -51,6 +51,8 @@ class Session:
         self._closing.set()
 
     async def prompt(self, delivery_id: str, text: str, resend: bool) -> Receipt:
+        if self._delivery and self._delivery.id == delivery_id:
+            return await self._delivery.receipt  # It is on its way, and may yet be accepted.
         evidence = self._journal.evidence(delivery_id)
         if evidence is Evidence.ACCEPTED or (evidence is Evidence.SENDING and not resend):
             return Receipt(evidence)
