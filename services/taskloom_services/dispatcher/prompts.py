@@ -41,7 +41,8 @@ async def prompt_for(place: Workplace, delivery: Delivery) -> str:
     launch, loom = place.docket.launch, place.docket.loom
     # A `process` program remembers nothing, and its host claims and reports for it.
     converses = launch.runtime != "process"
-    if converses and launch.told:
+    # The launch may be newer than the delivery, and already count it as told.
+    if converses and launch.told and delivery.kind is not DeliveryKind.FIRST:
         opening, body = _NEWS[delivery.kind], await _notes_since(loom, launch, delivery)
     else:
         brief = await loom.brief(launch.task)
