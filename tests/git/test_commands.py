@@ -26,7 +26,7 @@ async def test_a_command_that_passes_leaves_no_process_behind(tmp_path):
 
 
 async def test_a_command_that_runs_too_long_fails(tmp_path):
-    outcome = await run("sleep 60", tmp_path, seconds=0.01)
+    outcome = await run("exec sleep 60", tmp_path, seconds=0.01)
 
     assert (outcome.passed, str(outcome)) == (False, "The command was stopped after 0.01 seconds.")
 
